@@ -1,7 +1,10 @@
 """A read-only view of a request's messages. The client's own objects ride along as `raw`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Protocol
+
+from mypy_extensions import mypyc_attr
 
 from reorient.errors import UnreadableError
 
@@ -21,20 +24,23 @@ _TEXT_TYPES = ("text", "input_text", "output_text")
 _THINKING_TYPES = ("thinking", "redacted_thinking")
 _REASONING_KEYS = ("content", "thinking_blocks", "reasoning_details")
 _EXAMPLE_NAMES = ("example_user", "example_assistant")
-# A named tuple's own constructor takes three times as long.
-_build = tuple.__new__
 
 
-# These are named tuples because they are built for every message of every request, at a third of
-# the cost of a frozen dataclass.
-class Part(NamedTuple):
+# The next three are built for every message, and only a written `__init__` can be compiled.
+@dataclass(slots=True, init=False)
+class Part:
     """A piece of content. `text` is None for media; `raw` is None for plain text."""
 
     text: str | None
-    raw: Any = None
+    raw: Any
+
+    def __init__(self, text: str | None, raw: Any = None) -> None:
+        self.text = text
+        self.raw = raw
 
 
-class Message(NamedTuple):
+@dataclass(slots=True, init=False)
+class Message:
     role: Role
     text: str
     """All text parts, joined; media leave no trace here."""
@@ -42,12 +48,27 @@ class Message(NamedTuple):
     raw: Any
     position: int
     """Its index in the client's list."""
-    calls: tuple[str, ...] = ()
+    calls: tuple[str, ...]
     """The ids of the tool calls that it makes."""
-    name: str | None = None
-    signed: bool = False
+    name: str | None
+    signed: bool
     """It holds reasoning whose signature may be bound to everything before it."""
-    edited: bool = False
+    edited: bool
+
+    def __init__(
+        self,
+        role: Role,
+        text: str,
+        parts: tuple[Part, ...],
+        raw: Any,
+        position: int,
+        calls: tuple[str, ...] = (),
+        name: str | None = None,
+        signed: bool = False,
+        edited: bool = False,
+    ) -> None:
+        self.role, self.text, self.parts, self.raw, self.position = role, text, parts, raw, position
+        self.calls, self.name, self.signed, self.edited = calls, name, signed, edited
 
     @property
     def media(self) -> tuple[Part, ...]:
@@ -56,7 +77,9 @@ class Message(NamedTuple):
     def with_parts(self, parts: Sequence[Part]) -> "Message":
         """This message with other content; its other keys survive."""
         text = "".join([part.text for part in parts if part.text])
-        return self._replace(text=text, parts=tuple(parts), edited=True)
+        return Message(
+            self.role, text, tuple(parts), self.raw, self.position, self.calls, self.name, self.signed, True
+        )
 
     def with_text(self, before: str = "", after: str = "") -> "Message":
         """This message with text added around its content."""
@@ -64,11 +87,16 @@ class Message(NamedTuple):
         return self.with_parts([*head, *self.parts, *tail])
 
 
-class Turn(NamedTuple):
+@dataclass(slots=True, init=False)
+class Turn:
     """A user message and all that follows it up to the next."""
 
     user: Message
     after: tuple[Message, ...]
+
+    def __init__(self, user: Message, after: tuple[Message, ...]) -> None:
+        self.user = user
+        self.after = after
 
     @property
     def reply(self) -> str:
@@ -76,10 +104,11 @@ class Turn(NamedTuple):
 
     @property
     def used_tools(self) -> bool:
-        return bool([m for m in self.after if m.calls or m.role == "tool"])
+        return any(m.calls or m.role == "tool" for m in self.after)
 
 
-class Conversation(NamedTuple):
+@dataclass(slots=True)
+class Conversation:
     messages: tuple[Message, ...]
     preamble: tuple[Message, ...]
     """What comes before the first user turn: system messages, pinned examples, a greeting."""
@@ -88,6 +117,8 @@ class Conversation(NamedTuple):
     def until(self, turn: int) -> "Conversation":
         """The conversation as it was when the user had just sent that turn."""
         user = self.turns[turn].user
+        if user is self.messages[-1]:
+            return self
         turns = (*self.turns[:turn], Turn(user, ()))
         return Conversation(self.messages[: user.position + 1], self.preamble, turns)
 
@@ -155,6 +186,7 @@ def has_signed_reasoning(blocks: Any) -> bool:
     )
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class ChatDialect:
     """OpenAI's Chat Completions."""
 
@@ -162,10 +194,7 @@ class ChatDialect:
         if type(raw) is dict and len(raw) == 2:
             spelled, content = raw.get("role"), raw.get("content")
             if type(content) is str and type(spelled) is str and spelled in _ROLES:
-                parts = (_build(Part, (content, None)),)
-                return _build(
-                    Message, (_ROLES[spelled], content, parts, raw, position, (), None, False, False)
-                )
+                return Message(_ROLES[spelled], content, (Part(content),), raw, position)
         return self._read_in_full(raw, position)
 
     def _read_in_full(self, raw: Any, position: int) -> Message:
@@ -181,7 +210,7 @@ class ChatDialect:
             return message
         audio = (Part(None, fields["audio"]),) if fields.get("audio") else ()
         signed = any(has_signed_reasoning(fields.get(key)) for key in _REASONING_KEYS)
-        return message._replace(parts=(*parts, *audio), calls=_call_ids(fields), signed=signed)
+        return replace(message, parts=(*parts, *audio), calls=_call_ids(fields), signed=signed)
 
     def write(self, message: Message) -> Any:
         fields = message.raw if isinstance(message.raw, Mapping) else vars(message.raw)
@@ -216,9 +245,7 @@ def read(raw_messages: Any, dialect: Dialect = CHAT, pinned: int = 0) -> Convers
         elif message.role == "user" and (starts or message.name not in _EXAMPLE_NAMES):
             starts.append(message.position)
     ends = [*starts[1:], len(messages)]
-    turns = tuple(
-        [_build(Turn, (messages[a], messages[a + 1 : b])) for a, b in zip(starts, ends, strict=False)]
-    )
+    turns = tuple([Turn(messages[start], messages[start + 1 : ends[at]]) for at, start in enumerate(starts)])
     return Conversation(messages, messages[: starts[0]] if starts else messages, turns)
 
 

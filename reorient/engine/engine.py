@@ -164,7 +164,7 @@ class Engine:
         copies = copy.deepcopy(originals)
         conversation = self.read(copies, dialect)
         decision = yield from self._conclude(conversation, self._fold(conversation, name), dialect)
-        if copies != originals:
+        if copies != originals or conversation != self.read(copies, dialect):
             raise UnsafePromptError("The prompt is unsafe: a plug-in altered the client's messages.")
         return decision if decision.changed else replace(decision, messages=originals)
 
@@ -176,7 +176,7 @@ class Engine:
         reason = "There is nothing to restate, or no room for it." if planned and not acted else fold.reason
         if rendering is None:
             return Decision(_as_they_came(conversation), "none", fold.signals, reason, turn=turns)
-        prompt, action, turn = rendering
+        prompt, action, turn = rendering.messages, rendering.action, rendering.turn
         rewritten = fold.steps[0].turn if fold.steps[0].plan.action == "rewrite" else None
         if rewritten == turn and action != "rewrite":
             rewritten = None

@@ -1,8 +1,7 @@
 """The fold over a conversation's turns: it works out the earlier decisions again, so no state is needed."""
 
-import copy
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from reorient.conversation import Conversation
 from reorient.detectors import Detector, Signal
@@ -14,7 +13,8 @@ from reorient.ledger.scene import Scene
 Chooser = Callable[[Ledger, Sequence[Signal]], Choice]
 
 
-class Step(NamedTuple):
+@dataclass(slots=True)
+class Step:
     turn: int
     plan: Plan
 
@@ -40,8 +40,9 @@ class Fold:
         return len(self.books.ledger.entries)
 
     def fork(self, scene: Scene) -> "Fold":
-        twin = copy.copy(self)
-        twin.books, twin.steps = self.books.fork(scene), self.steps.copy()
+        twin = Fold(self.books.fork(scene), self._detectors, self._choose, self._calls_left)
+        twin.steps, twin._left_out = self.steps.copy(), self._left_out
+        twin.signals, twin.reason = self.signals, self.reason
         return twin
 
     def advance(

@@ -1,8 +1,8 @@
 """Turn a fold's steps into the prompt. Until a new step, each prompt extends the one before."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import dataclass
 from operator import is_not
-from typing import NamedTuple
 
 from reorient.conversation import CHARS_PER_TOKEN, Conversation, Message
 from reorient.engine.fold import Step
@@ -12,7 +12,8 @@ from reorient.policy import Policy
 from reorient.strategies import Flow, Prompt, Situation
 
 
-class Rendering(NamedTuple):
+@dataclass(slots=True)
+class Rendering:
     messages: list[Message]
     action: str
     turn: int
@@ -27,7 +28,8 @@ def render(
     prompt: list[Message] = []
     taken, added = 0, 0
     last: tuple[str, int] | None = None
-    for turn, plan in steps:
+    for step in steps:
+        turn, plan = step.turn, step.plan
         upto = conversation.turns[turn].user.position + 1
         prompt += messages[taken:upto]
         taken = upto

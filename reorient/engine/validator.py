@@ -77,7 +77,7 @@ def _media(messages: Sequence[Message]) -> list[int]:
 def _newest_turn_is_there(
     conversation: Conversation, ledger: Ledger, prompt: Sequence[Message], rewritten: int | None
 ) -> bool:
-    user, after = conversation.turns[-1]
+    user, after = conversation.turns[-1].user, conversation.turns[-1].after
     ending = prompt[-len(after) - 1 :]
     if [message.position for message in ending] != [message.position for message in (user, *after)]:
         return False

@@ -1,7 +1,7 @@
 """Write the ledger, one user turn at a time, at a cost that does not grow with the conversation."""
 
-import copy
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reorient.conversation import Turn
 from reorient.ledger.entries import BUILDING, Change, Entry, Ledger, Task
@@ -24,6 +24,7 @@ _CHANGES_IN_MIND = 48
 _HINT_WORDS = 30
 _GREETING_STEMS = stems_of("good morning afternoon evening today howdy greetings quick question help".split())
 _UNCLEAR = Judgement("refers", leans=True, unsure=True)
+_UNJUDGED = replace(_UNCLEAR, unjudged=True)
 
 
 class Bookkeeper:
@@ -34,8 +35,8 @@ class Bookkeeper:
         self._delimiters = delimiters
         self._meaning = meaning
         self._guess = meaning.guess if meaning else guess_from_words
-        self._echo = meaning.echo if meaning else None
         self._entries: list[Entry] = []
+        self.ledger = Ledger(self._entries, meaning.echo if meaning else None)
         self._tasks: dict[int, Task] = {}
         """By opening turn, the latest last."""
         self._topics: dict[int, set[str]] = {}
@@ -45,20 +46,17 @@ class Bookkeeper:
         self._proposed: set[str] = set()
         """The names that replies have proposed: of the scene's names, only these have mattered."""
 
-    @property
-    def ledger(self) -> Ledger:
-        return Ledger(self._entries, self._echo)
-
     def hold_with(self, names: frozenset[str]) -> bool:
         """Whether the entries would be the same, had the system text held these names."""
         return self._proposed & names == self._proposed & self._scene.names
 
     def fork(self, scene: Scene) -> "Bookkeeper":
         """A copy, to go on in a scene that the entries hold with."""
-        twin = copy.copy(self)
-        twin._scene, twin._proposed = scene, self._proposed.copy()
-        twin._entries = self._entries.copy()
-        twin._tasks = self._tasks.copy()
+        twin = Bookkeeper(scene, self._delimiters, self._meaning)
+        twin._entries += self._entries
+        twin._tasks, twin._proposed = self._tasks.copy(), self._proposed.copy()
+        twin._standing, twin._foreign = self._standing, self._foreign
+        twin._replies_are_substance = self._replies_are_substance
         twin._topics = {opening: topic.copy() for opening, topic in self._topics.items()}
         return twin
 
@@ -66,7 +64,7 @@ class Bookkeeper:
         """The reply to the newest turn."""
         return read_reply(turn, self._entries[self.ledger.task.opening].said.stems)
 
-    def add(self, turns: Sequence[Turn]) -> None:
+    def add(self, turns: tuple[Turn, ...]) -> None:
         """Enter the next of `turns`."""
         number = len(self._entries)
         text = turns[number].user.text
@@ -83,19 +81,18 @@ class Bookkeeper:
             judgement, task, refers_to = Judgement("opens"), Task(0, keeps_replies=midway), ()
         grown = self._grow(task, said, judgement, typed, heard)
         fresh = self._remember(grown, said)
-        relation, _, unsure, _, unjudged = judgement
         self._entries.append(
             Entry(
                 number,
                 said,
                 heard,
-                relation,
+                judgement.relation,
                 refers_to,
-                unsure,
+                judgement.unsure,
                 grown,
                 fresh,
                 task.attempts,
-                unjudged,
+                judgement.unjudged,
                 len(text),
                 offset,
             )
@@ -107,7 +104,7 @@ class Bookkeeper:
         if said.english is not None:
             self._foreign = not said.english
         # A turn too short to tell is in the language of the one before.
-        return said._replace(english=False) if self._foreign else said
+        return replace(said, english=False) if self._foreign else said
 
     def _follow(self, said: Utterance, heard: Reply, before: Turn) -> tuple[Judgement, Task, Sequence[int]]:
         """A later turn's relation, its task as it stood, and the replies that it leans on."""
@@ -120,7 +117,7 @@ class Bookkeeper:
         filed = file_reply(ledger, heard, before, proposes=not proposed <= self._scene.names)
         if was_acted_on(filed, heard, before):
             self._standing = unserved(self._standing, ledger.newest.said)
-            filed = filed._replace(rules=self._standing)
+            filed = replace(filed, rules=self._standing)
         self._tasks[filed.opening] = filed
         for opening in self._tasks if isinstance(refers_to, range) else [task.opening] * bool(refers_to):
             self._tasks[opening] = keep_replies(self._tasks[opening], refers_to)
@@ -128,28 +125,28 @@ class Bookkeeper:
             ("versions", "looks_back")
         )
         if moves_between_versions and task.opening == ledger.task.opening:
-            self._tasks[task.opening] = self._tasks[task.opening]._replace(keeps_replies=True)
+            self._tasks[task.opening] = replace(self._tasks[task.opening], keeps_replies=True)
         starts_anew = judgement.relation in ("opens", "switches")
         return judgement, Task(len(self._entries)) if starts_anew else self._tasks[task.opening], refers_to
 
     def _place(self, said: Utterance, heard: Reply, current: Task) -> tuple[Judgement, Task]:
         """The turn's relation to the current task, or to the earlier one that it goes back to."""
         if said.english is False and self._meaning is None:
-            return _UNCLEAR._replace(unjudged=True), current
+            return _UNJUDGED, current
         if self._only_greeted(current) and not said.cues & LEANING_CUES:
             return Judgement("opens"), current
         resumed = self._resumed_task(said, current)
         task = resumed or current
         if resumed:
             heard = self.ledger.reply_to(task.request[-1])
-            said = said._replace(cues=said.cues - {"versions", "switches", "goes_back"})
+            said = replace(said, cues=said.cues - {"versions", "switches", "goes_back"})
         earlier = [self._entries[turn].said for turn in dict.fromkeys((task.opening, *task.request[-3:]))]
         judgement = judge(said, Setting(heard, self._topics[task.opening], earlier), self._guess)
         if resumed and judgement.relation == "switches":
             return _UNCLEAR, task
         may_revise = judgement.relation in BUILDING and "may_revise" in said.cues
         if may_revise and restates_with_another_value(said, self._recent(task)):
-            return judgement._replace(relation="revises"), task
+            return replace(judgement, relation="revises"), task
         return judgement, task
 
     def _only_greeted(self, task: Task) -> bool:

@@ -1,6 +1,7 @@
 """What the ledger records. Each entry is final once written, so an earlier ledger is a prefix."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reorient.ledger.reply import Reply
@@ -21,7 +22,8 @@ class Change(NamedTuple):
     partly: bool
 
 
-class Task(NamedTuple):
+@dataclass(slots=True)
+class Task:
     """One thing that the user wants, as it stood at some turn. Turns are numbered from 0."""
 
     opening: int
@@ -49,13 +51,33 @@ class Task(NamedTuple):
     consults: bool = False
     """It opened by asking for advice, or for help with a fault."""
 
+    def copy(self) -> "Task":
+        """Entries share their tasks, so only a copy may be changed. `replace` takes ten times as long."""
+        return Task(
+            self.opening,
+            self.open_turns,
+            self.stale,
+            self.stale_chars,
+            self.work,
+            self.attempts,
+            self.request,
+            self.changes,
+            self.rules,
+            self.requested,
+            self.keeps_replies,
+            self.used_tools,
+            self.writes,
+            self.consults,
+        )
+
     @property
     def open_request(self) -> tuple[int, ...]:
         """The present request's turns that may be restated."""
         return tuple([turn for turn in self.request if turn >= self.open_turns[0]])
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     turn: int
     said: Utterance
     heard: Reply | None
@@ -78,10 +100,11 @@ class Entry(NamedTuple):
     """The characters in all turns before this one."""
 
 
-class Ledger(NamedTuple):
+@dataclass(slots=True)
+class Ledger:
     """What the user has asked for, up to the newest turn."""
 
-    entries: Sequence[Entry]
+    entries: list[Entry]
     echo: Callable[[str, str], float] | None = None
     """With the `semantic` extra: how nearly a reply speaks of a requirement, from 0 to 1."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reorient.conversation import Turn
 from reorient.ledger.entries import Ledger, Task
@@ -22,8 +23,8 @@ def file_reply(ledger: Ledger, reply: Reply, turn: Turn, *, proposes: bool) -> T
     task, number = ledger.task, ledger.newest.turn
     if was_acted_on(task, reply, turn) or len(task.open_turns) >= _LONGEST_TASK:
         used_tools = task.used_tools or turn.used_tools
-        settled = task._replace(open_turns=(), stale=(), stale_chars=0, work=None, attempts=())
-        return settled._replace(request=(number,), used_tools=used_tools)
+        settled = replace(task, open_turns=(), stale=(), stale_chars=0, work=None, attempts=())
+        return replace(settled, request=(number,), used_tools=used_tools)
     stale, chars, work = task.stale, task.stale_chars, task.work
     if work is not None and _supersedes(reply, older := ledger.reply_to(work), task):
         stale, chars, work = tuple(sorted((*stale, work))), chars + len(older.text), None
@@ -34,9 +35,11 @@ def file_reply(ledger: Ledger, reply: Reply, turn: Turn, *, proposes: bool) -> T
         work = None if stays else number
     elif turn.after and not stays:
         stale, chars = (*stale, number), chars + len(reply.text)
-    attempts = (*task.attempts, number) if reply.is_attempt else task.attempts
-    requested = task.requested or (not small_talk and _gets_to_work(reply))
-    return task._replace(stale=stale, stale_chars=chars, work=work, attempts=attempts, requested=requested)
+    filed = task.copy()
+    filed.stale, filed.stale_chars, filed.work = stale, chars, work
+    filed.attempts = (*task.attempts, number) if reply.is_attempt else task.attempts
+    filed.requested = task.requested or (not small_talk and _gets_to_work(reply))
+    return filed
 
 
 def proposed_names(ledger: Ledger, reply: Reply) -> set[str]:
@@ -58,9 +61,10 @@ def keep_replies(task: Task, turns: Sequence[int]) -> Task:
     work = None if task.work is None or task.work in turns else task.work
     if len(stale) == len(task.stale) and work == task.work:
         return task
-    return task._replace(
-        stale=stale, stale_chars=task.stale_chars * len(stale) // max(len(task.stale), 1), work=work
-    )
+    kept = task.copy()
+    kept.stale, kept.work = stale, work
+    kept.stale_chars = task.stale_chars * len(stale) // max(len(task.stale), 1)
+    return kept
 
 
 def _stays_for_good(ledger: Ledger, reply: Reply) -> bool:

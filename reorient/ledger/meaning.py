@@ -65,9 +65,8 @@ class Meaning:
     def guess(self, said: Utterance, setting: Setting) -> dict[str, float]:
         model = load_model("relation_meaning")
         features, vector = self.features(said, setting)
-        scores = {
-            label: model.score(label, features) + float(vector @ model.vector(label)) for label in LABELS
-        }
+        by_shape = model.scores(features)
+        scores = {label: by_shape[label] + float(vector @ model.vector(label)) for label in LABELS}
         if said.english is False:
             return softmax({**scores, "adds": scores["adds"] - _FOREIGN_DOUBT})
         by_words = guess_from_words(said, setting)

@@ -2,10 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
 
-_LABELS = ""
+
+class _Node:
+    __slots__ = ("following", "labels")
+
+    def __init__(self) -> None:
+        self.following: dict[str, _Node] = {}
+        self.labels: tuple[str, ...] = ()
 
 
 class Phrases:
@@ -15,26 +20,32 @@ class Phrases:
     """
 
     def __init__(self, phrases: Mapping[str, str]) -> None:
-        self._trie: dict[str, Any] = {}
+        self._root = _Node()
         for label, text in phrases.items():
             for pattern in re.split(r"[;\n]", text):
                 for phrase in _expand(pattern):
-                    node = self._trie
+                    node = self._root
                     for word in phrase:
-                        node = node.setdefault(word, {})
-                    node[_LABELS] = (*node.get(_LABELS, ()), label)
+                        if word not in node.following:
+                            node.following[word] = _Node()
+                        node = node.following[word]
+                    node.labels = (*node.labels, label)
 
-    def find(self, words: Sequence[str]) -> set[str]:
+    def find(self, words: list[str]) -> set[str]:
         """The labels whose phrases occur."""
-        found: set[str] = set()
-        trie, count = self._trie, len(words)
-        for at in [at for at, word in enumerate(words, 1) if word in trie]:
-            node: Any = trie[words[at - 1]]
-            while node:
-                if _LABELS in node:
-                    found.update(node[_LABELS])
-                node = node.get(words[at]) if at < count else None
+        return set(self.locate(words))
+
+    def locate(self, words: list[str]) -> dict[str, int]:
+        """For each label that occurs, the word at which its last phrase starts."""
+        found: dict[str, int] = {}
+        first, count = self._root.following, len(words)
+        for start, word in enumerate(words):
+            node, at = first.get(word), start
+            while node is not None:
+                for label in node.labels:
+                    found[label] = start
                 at += 1
+                node = node.following.get(words[at]) if at < count else None
         return found
 
 

@@ -1,11 +1,11 @@
 """How a user's turn relates to what came before. Where unsure, it refers."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from reorient.ledger.cues import COMMANDS, DIRECTIONS, QUESTION_WORDS
 from reorient.ledger.entries import Relation
-from reorient.ledger.linear import Features, bucket, load_model
+from reorient.ledger.linear import Features, bucket, load_model, softmax
 from reorient.ledger.reply import Reply
 from reorient.ledger.utterance import Utterance
 from reorient.ledger.words import FUNCTION_WORDS, POINTERS, START, stems_of
@@ -27,17 +27,19 @@ _SUBJECTS = frozenset(
 _OPINIONS = stems_of("think guess rather suppose believe prefer fine".split())
 
 
-class Setting(NamedTuple):
+@dataclass(slots=True)
+class Setting:
     """What a turn is judged against."""
 
     heard: Reply
     topic: set[str]
     """The stems of the task's turns so far."""
-    earlier: Sequence[Utterance]
+    earlier: list[Utterance]
     """The task's opening and its latest turns."""
 
 
-class Judgement(NamedTuple):
+@dataclass(slots=True)
+class Judgement:
     relation: Relation
     leans: bool = False
     """It means nothing without the last reply."""
@@ -52,13 +54,13 @@ Guess = Callable[[Utterance, Setting], dict[str, float]]
 
 
 def guess_from_words(said: Utterance, setting: Setting) -> dict[str, float]:
-    return load_model("relation").probabilities(relation_features(said, setting))
+    return softmax(load_model("relation").scores(relation_features(said, setting)))
 
 
 def judge(said: Utterance, setting: Setting, guess: Guess) -> Judgement:
     cues, heard = said.cues, setting.heard
     if said.english is False:
-        return _weigh(said, heard, guess(said, setting))._replace(guessed=True)
+        return _weigh(said, heard, guess(said, setting))
     if "switches" in cues and not cues & {"recalls", "versions", "refers"}:
         return Judgement("switches")
     if "confirms" in cues and "revises" not in cues and not cues & LEANING_CUES - {"refers"}:
@@ -87,7 +89,7 @@ def judge(said: Utterance, setting: Setting, guess: Guess) -> Judgement:
     directs = bool(said.heads) and said.heads[0] in DIRECTIONS
     if directs and (said.length <= _SHORTEST_SENTENCE or chances["switches"] < _CERTAIN_TO_SWITCH):
         chances = {**chances, "adds": chances["adds"] + chances["switches"], "switches": 0.0}
-    return _weigh(said, heard, chances)._replace(guessed=True)
+    return _weigh(said, heard, chances)
 
 
 def _asks_for_something_else(said: Utterance, setting: Setting) -> bool:
@@ -106,12 +108,14 @@ def _asks_at_last(said: Utterance, setting: Setting) -> bool:
 def _weigh(said: Utterance, heard: Reply, chances: dict[str, float]) -> Judgement:
     # A follow-up taken for a switch loses nothing, but a missed switch could be merged into the old task.
     if chances["switches"] >= (_MAY_SWITCH if chances["adds"] < _SURE_NOT_TO_ADD else _SURE_TO_SWITCH):
-        return Judgement("switches")
+        return Judgement("switches", guessed=True)
     if chances["adds"] < _needed_to_add(said, heard):
         states = not said.is_question and not said.commands
-        return Judgement("refers", leans=True, unsure=states or chances["refers"] < _SURE_TO_ADD)
+        return Judgement(
+            "refers", leans=True, unsure=states or chances["refers"] < _SURE_TO_ADD, guessed=True
+        )
     is_bare = said.length == 1 or (heard.asks and said.length == 2)
-    return Judgement("answers" if heard.only_asks else "adds", leans=is_bare)
+    return Judgement("answers" if heard.only_asks else "adds", leans=is_bare, guessed=True)
 
 
 def _needed_to_add(said: Utterance, heard: Reply) -> float:

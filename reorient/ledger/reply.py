@@ -1,8 +1,9 @@
 """What an assistant's reply is, and whether a restart may leave it out."""
 
 import re
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal, NamedTuple, cast
+from typing import Literal, cast
 
 from reorient.conversation import Turn
 from reorient.ledger.cues import REPLY_CUES
@@ -39,10 +40,12 @@ _LIST_ITEM = re.compile(r"\n {0,4}(?:[-*•]|\d{1,2}[.)]|[a-e]\)) ")
 _EITHER_NUMBER = re.compile(r"\d ?(?:[ap]m)? or (?:at )?\d")
 _SUBSTANTIAL_WORDS = 40
 _REFUSAL_WORDS = 80
+_CLOSING_WORDS = 35
 _SUBSTANTIAL_CODE_LINES = 10
 
 
-class Reply(NamedTuple):
+@dataclass(slots=True)
+class Reply:
     text: str
     lowered: str
     kind: ReplyKind
@@ -95,25 +98,31 @@ class Reply(NamedTuple):
         return is_either or len(_LIST_ITEM.findall("\n" + self.lowered)) >= 2
 
 
-class Surface(NamedTuple):
+@dataclass(slots=True)
+class Surface:
     lowered: str
     words: list[str]
     cues: frozenset[str]
+    closing: list[str]
+    """The cues among its last words."""
     form: Form
     code_lines: int
 
 
 def read_surface(lowered: str) -> Surface:
     words = split_words(lowered)
-    return Surface(lowered, words, frozenset(REPLY_CUES.find(words)), *_form(lowered, len(words)))
+    found = REPLY_CUES.locate(words)
+    closing = [cue for cue, start in found.items() if start >= len(words) - _CLOSING_WORDS]
+    form, code_lines = _form(lowered, len(words))
+    return Surface(lowered, words, frozenset(found), closing, form, code_lines)
 
 
 def read_reply(turn: Turn, asked: frozenset[str]) -> Reply:
     """`asked` holds the stems of the request that opened the task."""
     text = turn.reply
-    lowered = clip(text.rpartition("</think>")[2]).lower()
+    lowered = clip(text.rpartition("</think>")[2] if "<" in text else text).lower()
     surface = read_surface(lowered)
-    _, words, cues, form, code_lines = surface
+    words, cues, form = surface.words, surface.cues, surface.form
     used_tools = turn.used_tools
     if _is_a_question(surface):
         kind: ReplyKind = "clarification" if lowered.count("?") == 1 else "interrogation"
@@ -123,7 +132,7 @@ def read_reply(turn: Turn, asked: frozenset[str]) -> Reply:
         kind = _kind(reply_features(surface, asked))
     else:
         kind = "answer_attempt" if used_tools else "missing"
-    is_work = code_lines >= _SUBSTANTIAL_CODE_LINES or (
+    is_work = surface.code_lines >= _SUBSTANTIAL_CODE_LINES or (
         form == "prose" and (kind == "answer_attempt" or not cues & {"needs", "waits"})
     )
     has_media = any(part.text is None for message in turn.after for part in message.parts)
@@ -168,23 +177,24 @@ def prices_in(lowered: str) -> frozenset[str]:
 
 def _form(lowered: str, words: int) -> tuple[Form, int]:
     """The reply's form, and its lines of code."""
-    if "```" in lowered:
+    # One character is found far sooner than several.
+    if "`" in lowered and "```" in lowered:
         lines = "".join(lowered.split("```")[1::2]).split("\n")
         return "code", sum([line.lstrip()[:1] not in ("", "#") for line in lines])
     if "(" in lowered and _CALL.search(lowered, 0, 600):
         return ("code", lowered.count("\n")) if "\n  " in lowered and "return" in lowered else ("call", 0)
     if lowered.lstrip()[:1] in ("{", "<") or (lowered.rstrip()[-1:] in ("}", ";") and "\\" not in lowered):
         return "code", lowered.count("\n")
-    if lowered.count("=") * 120 >= max(words, 1) or "\\boxed" in lowered:
+    if ("=" in lowered and lowered.count("=") * 120 >= words) or ("\\" in lowered and "\\boxed" in lowered):
         return "working", 0
     return ("prose" if words >= _SUBSTANTIAL_WORDS else "short"), 0
 
 
 def reply_features(surface: Surface, asked: frozenset[str]) -> Features:
-    lowered, words, cues, form, _ = surface
+    lowered, words, cues, form = surface.lowered, surface.words, surface.cues, surface.form
     ending = lowered[-200:]
-    tail = words[-35:]
-    closing = REPLY_CUES.find(tail) if len(words) > len(tail) else cues
+    tail, closing = words[-_CLOSING_WORDS:], surface.closing
+    last_mark = lowered.rstrip()[-1:]
     echoed = sum([stem in ending for stem in asked]) / len(asked) if asked else 0.0
     wants = "needs" in cues or "waits" in cues
     numbered = any(word[0].isdigit() for word in tail[-12:])
@@ -197,7 +207,7 @@ def reply_features(surface: Surface, asked: frozenset[str]) -> Features:
         f"{form} number last {numbered}",
         f"{form} echo {bucket(echoed, 0.3, 0.6, 0.9)}",
         f"bold number {_BOLD_NUMBER.search(lowered, max(0, len(lowered) - 400)) is not None}",
-        f"ends {lowered.rstrip()[-1:] if lowered.rstrip()[-1:] in '.?!])`' else ''}",
+        f"ends {last_mark if last_mark in '.?!])`' else ''}",
         *cues,
         *[f"last {cue}" for cue in closing],
     ]
@@ -205,7 +215,7 @@ def reply_features(surface: Surface, asked: frozenset[str]) -> Features:
 
 
 def _kind(features: Features) -> ReplyKind:
-    if load_model("attempt").score("answer_attempt", features) >= 0:
+    if load_model("attempt").scores(features)["answer_attempt"] >= 0:
         return "answer_attempt"
-    chances = load_model("reply_kind").probabilities(features)
-    return cast(ReplyKind, max(chances, key=chances.__getitem__))
+    scores = load_model("reply_kind").scores(features)
+    return cast(ReplyKind, max(scores, key=scores.__getitem__))

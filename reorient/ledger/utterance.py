@@ -1,7 +1,7 @@
 """A user's turn, read on its own."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from reorient.ledger.cues import COMMANDS, DIRECTIONS, QUESTION_WORDS, USER_CUES
 from reorient.ledger.language import is_english
@@ -36,7 +36,8 @@ _ERROR_HINTS = (
 )
 
 
-class Utterance(NamedTuple):
+@dataclass(slots=True)
+class Utterance:
     text: str
     """The user's own words: no injected context, and a pointer in place of long material."""
     words: tuple[str, ...]

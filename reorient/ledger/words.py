@@ -10,9 +10,12 @@ START, END = "^", "$"
 _LONGEST_READ = 40_000
 _PUNCTUATION = string.punctuation.replace("'", "").encode()
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_SENTENCE_END = re.compile(r"(?<=[.!?:;])(?<!\b[MmDd][rs]\.)(?<!\b[Mm]rs\.)(?<!\be\.g\.)(?<!\bvs\.)\s|\n")
+# A pattern that opens with one plain character is tried only where that stands.
+_SENTENCE_END = re.compile(
+    r"\s(?:(?<=\n)|(?<=[.!?:;].)(?<!\b[MmDd][rs]\..)(?<!\b[Mm]rs\..)(?<!\be\.g\..)(?<!\bvs\..))"
+)
 _NAME = re.compile(r" (?<=[a-z,] )([A-Z]\w{2,40})")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NUMBER = re.compile(r"\d\d*(?:[.,]\d+)*")
 
 FUNCTION_WORDS = frozenset(
     """a about above actually after again against all already also always am an and another any anything
@@ -73,13 +76,8 @@ def mark_words(lowered: str) -> list[str]:
 
 def stems_of(words: Iterable[str]) -> frozenset[str]:
     """Content words, cut so that "pizza" and "pizzas" meet. Each stem is a prefix of its word."""
-    return frozenset(
-        [
-            word.rstrip("s")[:5]
-            for word in words
-            if len(word) > 2 and word not in FUNCTION_WORDS and word[0].isalpha()
-        ]
-    ) - {""}
+    content = [word for word in words if len(word) > 2 and word not in FUNCTION_WORDS and word[0].isalpha()]
+    return frozenset([stem for word in content if (stem := word.rstrip("s")[:5])])
 
 
 def starts_a_word(stem: str, lowered: str) -> bool:

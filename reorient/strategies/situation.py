@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from reorient.conversation import Conversation, Message
 from reorient.ledger import Ledger
@@ -7,7 +7,8 @@ from reorient.policy import Policy
 from reorient.strategies.side_call import Flow
 
 
-class Situation(NamedTuple):
+@dataclass(slots=True)
+class Situation:
     """What a strategy is given. Everything in it ends with the newest user message."""
 
     conversation: Conversation

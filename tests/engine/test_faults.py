@@ -1,6 +1,7 @@
 import copy
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -116,6 +117,11 @@ def mutate(history):
     history[1].raw["content"] = "changed"
 
 
+def overwrite(history):
+    history[0].parts, history[0].edited = history[1].parts, True
+    return [*history[:-1], history[-1].with_text(after=" Think.")]
+
+
 BUSY = [
     *chat("Refund order 17 for me please.", system="Be brief."),
     *tool_exchange("refund", "The refund of order 17 went through to the card."),
@@ -137,12 +143,13 @@ BUSY = [
         (lambda h: [*h[:-2], h[-1]], "alternate"),
         (lambda h: [*h[:5], h[-1]], "media"),
         (lambda h: [*h[:-1], h[-1].with_parts([])], "newest user turn"),
-        (lambda h: [*h[:-2], h[-2]._replace(text="Sure!"), h[-1]], "invented"),
+        (lambda h: [*h[:-2], replace(h[-2], text="Sure!"), h[-1]], "invented"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[-2].text)], "presented as the user's"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[3].text)], "presented as the user's"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[1].text)], "served"),
         (lambda h: [*h[:-1], h[-1].with_text(after="pad " * 3000)], "cap"),
         (mutate, "altered the client's"),
+        (overwrite, "altered the client's"),
     ],
 )
 def test_the_validator_stops_an_unsafe_strategy(registry, spoil, fault):

@@ -5,8 +5,9 @@ import pytest
 from reorient.conversation import read
 from reorient.detectors import BUILT_IN
 from reorient.engine import Engine
-from reorient.engine.fold_cache import FoldCache
+from reorient.engine.fold_cache import FoldCache, Prefixes
 from reorient.ledger.bookkeeper import Bookkeeper
+from reorient.ledger.scene import read_scene
 from reorient.policy import Policy
 from tests.chats import APPLES, chat, replies
 
@@ -68,11 +69,26 @@ def test_a_name_that_a_reply_used_is_looked_up_in_each_system_prompt():
         assert replies(decision.messages) == kept
 
 
+def prefixes(*turns):
+    conversation = read(chat(*turns))
+    return Prefixes(conversation, read_scene(conversation, 0), "auto")
+
+
 def test_the_cache_is_bounded_and_forgets_the_oldest():
     fold, cache = Engine()._fold(read(chat(*APPLES)), "auto"), FoldCache(capacity=100_000)
-    for number in range(100):
-        cache.put((number, ()), fold)
-    assert cache.get((0, ())) is None
+    chats = [prefixes(f"Question {number}?") for number in range(100)]
+    for each in chats:
+        cache.put(each.until(0), fold)
+    assert cache.longest(chats[0]) is None
     for _ in range(100):
-        cache.put((99, ()), fold)
-    assert cache.get((98, ())) is cache.get((99, ())) is fold
+        cache.put(chats[99].until(0), fold)
+    assert cache.longest(chats[98]) is cache.longest(chats[99]) is fold
+
+
+def test_the_cache_holds_the_text_of_a_chat_once():
+    fold, cache = Engine()._fold(read(chat(*APPLES)), "auto"), FoldCache()
+    cache.put(prefixes(*APPLES).until(1), fold)
+    later = prefixes(*[text.encode().decode() for text in LONG[:5]])
+    assert not any(mark is APPLES[1] for mark in later.until(2))
+    assert cache.longest(later) is fold
+    assert any(mark is APPLES[1] for mark in later.until(2))

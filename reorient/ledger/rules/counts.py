@@ -8,9 +8,11 @@ from reorient.ledger.rules.rule import Rule
 from reorient.ledger.rules.sentence import REPLY, VERBS, WORK, Sentence, Stance
 
 LENGTHS = ("words", "sentences", "paragraphs", "characters", "lines")
-TRIGGERS = """word words sentence sentences paragraph paragraphs character characters chars line lines bullet
-    bullets bulleted numbered section sections parts phrases placeholder placeholders hashtag hashtags emoji
-    emojis exclamation highlight italicize italicise bold italic capitalized""".split()
+TRIGGERS: list[str] = """
+    word words sentence sentences paragraph paragraphs character characters chars line lines bullet bullets
+    bulleted numbered section sections parts phrases placeholder placeholders hashtag hashtags emoji emojis
+    exclamation highlight italicize italicise bold italic capitalized
+""".split()
 
 CAPITALS = r"(?:all[ -]cap(?:ital)?s?(?: letters)?|capital letters|capitali[sz]ed|upper[ -]?case|caps)"
 _CAPITAL_WORDS = (

@@ -8,7 +8,7 @@ from reorient.ledger.rules.counts import CAPITALS
 from reorient.ledger.rules.rule import Rule
 from reorient.ledger.rules.sentence import ADDRESSES_REPLY, QUOTE, REPLY, WORK, Sentence, Stance
 
-TRIGGERS = [
+TRIGGERS: list[str] = [
     *"""bullet bullets bulleted bulletpoints numbered table tables tabular json markdown plain plaintext
     heading headings headers block blocks bold italic italics postscript script placeholder placeholders comma
     commas exclamation exclamations question semicolon semicolons colon colons periods stops dash dashes

@@ -8,10 +8,12 @@ from reorient.ledger.rules.counts import amount_in
 from reorient.ledger.rules.rule import Rule
 from reorient.ledger.rules.sentence import QUOTE, REPLY, VERBS, WORK, Sentence, Stance
 
-TRIGGERS = "word words keyword keywords phrase phrases term terms letter letters".split()
-QUOTE_TRIGGERS = """include includes including mentions last contain contains use using say saying mention
-    mentioning avoid without start starts starting begin begins beginning open end ends ending finish close
-    conclude sign appear appears answer reply respond""".split()
+TRIGGERS: list[str] = "word words keyword keywords phrase phrases term terms letter letters".split()
+QUOTE_TRIGGERS: list[str] = """
+    include includes including mentions last contain contains use using say saying mention mentioning avoid
+    without start starts starting begin begins beginning open end ends ending finish close conclude sign
+    appear appears answer reply respond
+""".split()
 
 _LONGEST_TERM = 200
 _BARE = (

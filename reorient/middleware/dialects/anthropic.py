@@ -1,6 +1,7 @@
 """Anthropic's Messages: `system` stands apart, and tool results are blocks in a user-role message."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from reorient.conversation import ChatDialect, Message, read_content
@@ -26,9 +27,9 @@ def with_tool_blocks(message: Message) -> Message:
     if message.role == "user" and (results := list(blocks(content, "tool_result"))):
         # Text beside a result cannot be parted from it, so the whole message is no user turn.
         texts = [read_content(result.get("content"))[0] for result in results]
-        return message._replace(role="tool", text="\n".join(filter(None, [*texts, message.text])))
+        return replace(message, role="tool", text="\n".join(filter(None, [*texts, message.text])))
     if not message.calls and (calls := tuple(str(call.get("id")) for call in blocks(content, "tool_use"))):
-        return message._replace(calls=calls)
+        return replace(message, calls=calls)
     return message
 
 

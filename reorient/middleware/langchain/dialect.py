@@ -1,6 +1,7 @@
 """LangChain's messages and replies, as the pipeline reads them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from langchain_core.messages import (
@@ -47,8 +48,8 @@ class LangChainDialect(ChatDialect):
         if isinstance(raw, AIMessage) and message.media:
             # Reasoning is no medium that a restart has to keep.
             kept = [part for part in message.parts if not any(blocks([part.raw], "reasoning"))]
-            message = message._replace(parts=tuple(kept))
-        return message._replace(raw=raw, signed=message.signed or _has_bound_reasoning(raw))
+            message = replace(message, parts=tuple(kept))
+        return replace(message, raw=raw, signed=message.signed or _has_bound_reasoning(raw))
 
     def write(self, message: Message) -> Any:
         return message.raw.model_copy(update={"content": write_content(message.parts)})
