@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Protocol
+from typing import Any, Final, Literal, Protocol
 
 from mypy_extensions import mypyc_attr
 
@@ -10,9 +10,9 @@ from reorient.errors import UnreadableError
 
 Role = Literal["system", "user", "assistant", "tool"]
 
-CHARS_PER_TOKEN = 4
+CHARS_PER_TOKEN: Final = 4
 
-_ROLES: dict[str, Role] = {
+_ROLES: Final[dict[str, Role]] = {
     "system": "system",
     "developer": "system",
     "user": "user",
@@ -20,10 +20,10 @@ _ROLES: dict[str, Role] = {
     "tool": "tool",
     "function": "tool",
 }
-_TEXT_TYPES = ("text", "input_text", "output_text")
-_THINKING_TYPES = ("thinking", "redacted_thinking")
-_REASONING_KEYS = ("content", "thinking_blocks", "reasoning_details")
-_EXAMPLE_NAMES = ("example_user", "example_assistant")
+_TEXT_TYPES: Final = ("text", "input_text", "output_text")
+_THINKING_TYPES: Final = ("thinking", "redacted_thinking")
+_REASONING_KEYS: Final = ("content", "thinking_blocks", "reasoning_details")
+_EXAMPLE_NAMES: Final = ("example_user", "example_assistant")
 
 
 # The next three are built for every message, and only a written `__init__` can be compiled.
@@ -228,7 +228,7 @@ def _call_ids(fields: Mapping[str, Any]) -> tuple[str, ...]:
     return (*ids, "function_call") if fields.get("function_call") else ids
 
 
-CHAT = ChatDialect()
+CHAT: Final = ChatDialect()
 
 
 def read(raw_messages: Any, dialect: Dialect = CHAT, pinned: int = 0) -> Conversation:

@@ -1,12 +1,13 @@
 """Attempts at one request grow, from the shortest, by more than the user added."""
 
 from itertools import islice
+from typing import Final
 
 from reorient.conversation import Conversation
 from reorient.detectors.signal import Signal
 from reorient.ledger import Ledger, Reply
 
-_GROWTH = 1.5
+_GROWTH: Final = 1.5
 
 
 def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import Final
 
 from reorient.conversation import Conversation
 from reorient.detectors.signal import Signal
 from reorient.ledger import BUILDING, Entry, Ledger, Reply
 from reorient.ledger.words import FUNCTION_WORDS, excerpt
 
-_REQUIREMENTS_IN_MIND = 12
-_SPOKEN_OF = 0.45
-_BAN = re.compile(
+_REQUIREMENTS_IN_MIND: Final = 12
+_SPOKEN_OF: Final = 0.45
+_BAN: Final = re.compile(
     r"\b(?:(?:do not|don['’]t|never) (?:use|include|add|mention|put|suggest)|avoid(?: using)?|leave out) "
     r"(?:(?:any|the|my|our) )?`?([\w.]{3,40}(?:\(\))?)`?(?:[.,!]|$| (?:in|at|please)\b)",
     re.IGNORECASE,
 )
-_DENIAL = re.compile(
+_DENIAL: Final = re.compile(
     r"\b(?:no|not|without|avoid\w*|instead|free|skip\w*|omit\w*|exclud\w*|remov\w*)\b|n['’]t"
 )
 

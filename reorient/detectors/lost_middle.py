@@ -1,11 +1,13 @@
 """Turns from the middle of a request left no trace in the latest attempt, while its ends did."""
 
+from typing import Final
+
 from reorient.conversation import Conversation
 from reorient.detectors.signal import Signal
 from reorient.ledger import Entry, Ledger, Reply
 
-_TURNS_IN_MIND = 12
-_PROSE_WORDS = 10
+_TURNS_IN_MIND: Final = 12
+_PROSE_WORDS: Final = 10
 
 
 def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:

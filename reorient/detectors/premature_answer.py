@@ -1,10 +1,12 @@
 """The model answered before it had the whole request, and is likely to cling to that answer."""
 
+from typing import Final
+
 from reorient.conversation import Conversation
 from reorient.detectors.signal import Signal
 from reorient.ledger import BUILDING, Ledger, Reply
 
-NAME = "premature_answer"
+NAME: Final = "premature_answer"
 
 
 def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:

@@ -1,10 +1,12 @@
 """The model gave the same reply twice, though the user had said something new."""
 
+from typing import Final
+
 from reorient.conversation import Conversation
 from reorient.detectors.signal import Signal
 from reorient.ledger import Ledger
 
-_ALIKE = 0.95
+_ALIKE: Final = 0.95
 
 
 def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:

@@ -1,12 +1,14 @@
 """The user protests, or says again what they have already said."""
 
+from typing import Final
+
 from reorient.conversation import Conversation
 from reorient.detectors.signal import Signal
 from reorient.ledger import Ledger
 from reorient.ledger.words import excerpt, overlap
 
-_TURNS_IN_MIND = 6
-_ALIKE = 0.8
+_TURNS_IN_MIND: Final = 6
+_ALIKE: Final = 0.8
 
 
 def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:

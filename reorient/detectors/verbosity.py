@@ -1,11 +1,13 @@
 """Long replies to a request that is still being built carry guesses that the model later takes for facts."""
 
+from typing import Final
+
 from reorient.conversation import Conversation
 from reorient.detectors.signal import Signal
 from reorient.ledger import Ledger
 
-_WORDY = 200
-_TURNS_IN_MIND = 4
+_WORDY: Final = 200
+_TURNS_IN_MIND: Final = 4
 
 
 def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:

@@ -1,6 +1,7 @@
 """The policy: what to do at the newest turn, given its signals."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from reorient.conversation import CHARS_PER_TOKEN
 from reorient.detectors import Signal
@@ -8,8 +9,8 @@ from reorient.engine.plans import CONSOLIDATE, RESTATE, Choice, Plan
 from reorient.ledger import BUILDING, Ledger
 from reorient.policy import Policy, Thresholds
 
-_THANKS_BYTES = 18
-_SMALLEST_CACHED_PROMPT = 1024
+_THANKS_BYTES: Final = 18
+_SMALLEST_CACHED_PROMPT: Final = 1024
 """Tokens. Providers cache nothing shorter."""
 
 

@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -21,6 +20,7 @@ from reorient.engine.fold_cache import FoldCache, Prefixes
 from reorient.engine.handoff import write_brief
 from reorient.engine.plans import NAMED, Choice
 from reorient.engine.rendering import render
+from reorient.engine.time_limit import TimeLimit, TimeLimitError
 from reorient.engine.validator import validate
 from reorient.engine.verify import restate_broken_rules
 from reorient.errors import SettingsError, UnreadableError, UnsafePromptError
@@ -34,10 +34,6 @@ logger = logging.getLogger("reorient.engine")
 
 _HEAVY_MESSAGES = 80
 _HEAVY_TOKENS = 16_000
-
-
-class _TimeLimitError(Exception):
-    pass
 
 
 class Engine:
@@ -198,7 +194,7 @@ class Engine:
         if known and known.turns > last:
             return known
         fold = known.fork(scene) if known else self._new_fold(scene, name)
-        check_time = partial(_check_time, time.thread_time() + self.policy.time_limit)
+        check_time = TimeLimit(self.policy.time_limit).check
         # The turn before serves edits, and apps that put context into the newest message only.
         if cached and fold.turns < last:
             fold.advance(conversation, last - 1, check_time)
@@ -230,7 +226,7 @@ class Engine:
     def _explain(error: Exception) -> tuple[Bypass, str]:
         if isinstance(error, UnreadableError):
             return "unreadable", f"The messages cannot be read: {error}."
-        if isinstance(error, _TimeLimitError):
+        if isinstance(error, TimeLimitError):
             return "time_limit", "The engine ran out of time."
         ours = isinstance(error, UnsafePromptError | SettingsError)
         # Any other error's message may quote the chat.
@@ -238,11 +234,6 @@ class Engine:
         logger.warning("The original request goes out. %s", reason)
         logger.debug("The fault in full:", exc_info=error)
         return "invalid_result" if isinstance(error, UnsafePromptError) else "error", reason
-
-
-def _check_time(deadline: float) -> None:
-    if time.thread_time() > deadline:
-        raise _TimeLimitError
 
 
 def _obstacle(conversation: Conversation) -> Decision | None:

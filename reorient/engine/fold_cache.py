@@ -3,15 +3,16 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
+from typing import Final
 
 from reorient.conversation import Conversation, Message
 from reorient.engine.fold import Fold
 from reorient.ledger.scene import Scene
 
-_CAPACITY_BYTES = 64 * 2**20
-_BYTES_A_CHARACTER = 3
-_BYTES_A_TURN = 3000
-_PREFIXES_TRIED = 3
+_CAPACITY_BYTES: Final = 64 * 2**20
+_BYTES_A_CHARACTER: Final = 3
+_BYTES_A_TURN: Final = 3000
+_PREFIXES_TRIED: Final = 3
 
 Key = tuple[object, ...]
 

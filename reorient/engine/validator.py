@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Final
 
 from reorient.conversation import Conversation, Message, estimate_tokens
 from reorient.errors import UnsafePromptError
 from reorient.ledger import Ledger
 from reorient.strategies.rewrite import loses_details
 
-_PROBE = 40
-_SHORTEST_PROBE = 16
+_PROBE: Final = 40
+_SHORTEST_PROBE: Final = 16
 
 
 def validate(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Final
 
 from reorient.conversation import Turn
 from reorient.ledger.entries import BUILDING, Change, Entry, Ledger, Task
@@ -18,13 +19,16 @@ from reorient.ledger.scene import Scene
 from reorient.ledger.utterance import Utterance, read_utterance
 from reorient.ledger.words import stems_of
 
-_TASKS_IN_MIND = 8
-_TURNS_IN_MIND = 12
-_CHANGES_IN_MIND = 48
-_HINT_WORDS = 30
-_GREETING_STEMS = stems_of("good morning afternoon evening today howdy greetings quick question help".split())
-_UNCLEAR = Judgement("refers", leans=True, unsure=True)
-_UNJUDGED = replace(_UNCLEAR, unjudged=True)
+_TASKS_IN_MIND: Final = 8
+_TURNS_IN_MIND: Final = 12
+_CHANGES_IN_MIND: Final = 48
+_HINT_WORDS: Final = 30
+_GREETING_STEMS: Final = stems_of(
+    "good morning afternoon evening today howdy greetings quick question help".split()
+)
+_REWORKING: Final = frozenset({"edits", "protests", "pastes_error", "versions"})
+_UNCLEAR: Final = Judgement("refers", leans=True, unsure=True)
+_UNJUDGED: Final = replace(_UNCLEAR, unjudged=True)
 
 
 class Bookkeeper:
@@ -154,13 +158,13 @@ class Bookkeeper:
         return last.turn == task.opening and "greets" in last.said.cues and last.said.stems <= _GREETING_STEMS
 
     def _resumed_task(self, said: Utterance, current: Task) -> Task | None:
+        if len(self._topics) == 1:
+            return None
         topic = self._topics[current.opening]
         elsewhere = said.stems - topic
         others = [
             (len(elsewhere & stems), opening) for opening, stems in self._topics.items() if stems is not topic
         ]
-        if not others:
-            return None
         shared, opening = max(others)
         here = len(said.stems & topic - self._topics[opening])
         if "goes_back" in said.cues and (shared > here or not (here or "versions" in said.cues)):
@@ -179,8 +183,7 @@ class Bookkeeper:
     ) -> Task:
         """The task with the new turn in it."""
         number, cues = len(self._entries), said.cues
-        reworks = judgement.unsure or not cues.isdisjoint(("edits", "protests", "pastes_error", "versions"))
-        goes_on = judgement.relation in BUILDING or reworks
+        goes_on = judgement.relation in BUILDING or judgement.unsure or not cues.isdisjoint(_REWORKING)
         one_off = [rule for rule in task.rules if not rule.standing] if goes_on else []
         opens = task.opening == number
         rules, dropped = carry_rules((*self._standing, *one_off), said, typed, opens)

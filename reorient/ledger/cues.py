@@ -3,6 +3,8 @@
 `^` is the start of a sentence, after lead-ins such as "ok, now can you"; `$` is the end of the text.
 """
 
+from typing import Final
+
 from reorient.ledger.phrases import Phrases
 
 _REPLY = (
@@ -31,7 +33,7 @@ _COMPARATIVE = (
     "tighter|catchier|nicer|cleaner|cheaper|easier|stronger|bolder|briefer|snappier|more|less|sound|rhyme"
 )
 
-USER_CUES = Phrases(
+USER_CUES: Final = Phrases(
     {
         # The turn leans on the last reply.
         "refers": f"""
@@ -233,7 +235,7 @@ USER_CUES = Phrases(
     }
 )
 
-REPLY_CUES = Phrases(
+REPLY_CUES: Final = Phrases(
     {
         "assumes": """
             assuming; assume; assumed; assumption; assumptions; suppose; supposing; presumably; lets say
@@ -319,7 +321,7 @@ REPLY_CUES = Phrases(
     }
 )
 
-SYSTEM_CUES = Phrases(
+SYSTEM_CUES: Final = Phrases(
     {
         "role_play": """
             roleplay; role play; roleplaying; in character; break character; dungeon|game master; narrator
@@ -337,7 +339,7 @@ SYSTEM_CUES = Phrases(
     }
 )
 
-COMMANDS = frozenset(
+COMMANDS: Final = frozenset(
     """add analyse analyze answer book build calculate change check choose classify compare compile compose
     compute convert count create debug define delete describe design determine develop display draft draw
     edit estimate evaluate explain extract fetch figure fill filter find fix format generate get give help
@@ -346,8 +348,8 @@ COMMANDS = frozenset(
     schedule search select send set show solve sort suggest sum summarise summarize tell train translate
     turn update work write""".split()
 )
-QUESTION_WORDS = frozenset("how what whats when where which who whos whose why hows wheres".split())
-DIRECTIONS = frozenset(
+QUESTION_WORDS: Final = frozenset("how what whats when where which who whos whose why hows wheres".split())
+DIRECTIONS: Final = frozenset(
     """assume avoid begin consider do dont ensure exclude focus go handle ignore include keep leave limit
     mention remember remove round say skip specify start take try use""".split()
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from reorient.ledger.reply import Reply
 from reorient.ledger.rules import Rule
@@ -10,7 +10,7 @@ from reorient.ledger.utterance import Utterance
 
 Relation = Literal["opens", "adds", "answers", "revises", "refers", "switches"]
 
-BUILDING: tuple[Relation, ...] = ("adds", "answers", "revises")
+BUILDING: Final[tuple[Relation, ...]] = ("adds", "answers", "revises")
 """The relations by which a request grows."""
 
 
@@ -22,34 +22,56 @@ class Change(NamedTuple):
     partly: bool
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, init=False)
 class Task:
     """One thing that the user wants, as it stood at some turn. Turns are numbered from 0."""
 
     opening: int
-    open_turns: tuple[int, ...] = ()
+    open_turns: tuple[int, ...]
     """Its turns that may be restated: those that no tool call has served."""
-    stale: tuple[int, ...] = ()
+    stale: tuple[int, ...]
     """The turns whose replies a restart may leave out."""
-    stale_chars: int = 0
-    work: int | None = None
+    stale_chars: int
+    work: int | None
     """The turn whose reply is the latest version of a piece of work, unless it is kept for good."""
-    attempts: tuple[int, ...] = ()
+    attempts: tuple[int, ...]
     """The turns whose replies tried to answer the present request."""
-    request: tuple[int, ...] = ()
+    request: tuple[int, ...]
     """The turns that built the present request; a follow-up question starts another."""
-    changes: tuple[Change, ...] = ()
-    rules: tuple[Rule, ...] = ()
+    changes: tuple[Change, ...]
+    rules: tuple[Rule, ...]
     """The checkable rules in force, standing ones included."""
-    requested: bool = False
+    requested: bool
     """Something was asked for; otherwise this is small talk."""
-    keeps_replies: bool = False
+    keeps_replies: bool
     """The replies are the substance, or the user moves between versions, or the start is out of view."""
-    used_tools: bool = False
-    writes: bool = False
+    used_tools: bool
+    writes: bool
     """It opened by asking for a piece of writing."""
-    consults: bool = False
+    consults: bool
     """It opened by asking for advice, or for help with a fault."""
+
+    def __init__(
+        self,
+        opening: int,
+        open_turns: tuple[int, ...] = (),
+        stale: tuple[int, ...] = (),
+        stale_chars: int = 0,
+        work: int | None = None,
+        attempts: tuple[int, ...] = (),
+        request: tuple[int, ...] = (),
+        changes: tuple[Change, ...] = (),
+        rules: tuple[Rule, ...] = (),
+        requested: bool = False,
+        keeps_replies: bool = False,
+        used_tools: bool = False,
+        writes: bool = False,
+        consults: bool = False,
+    ) -> None:
+        self.opening, self.open_turns, self.stale, self.stale_chars = opening, open_turns, stale, stale_chars
+        self.work, self.attempts, self.request, self.changes = work, attempts, request, changes
+        self.rules, self.requested, self.keeps_replies = rules, requested, keeps_replies
+        self.used_tools, self.writes, self.consults = used_tools, writes, consults
 
     def copy(self) -> "Task":
         """Entries share their tasks, so only a copy may be changed. `replace` takes ten times as long."""
@@ -76,7 +98,7 @@ class Task:
         return tuple([turn for turn in self.request if turn >= self.open_turns[0]])
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, init=False)
 class Entry:
     turn: int
     said: Utterance
@@ -98,6 +120,25 @@ class Entry:
     """The characters in its message."""
     offset: int
     """The characters in all turns before this one."""
+
+    def __init__(
+        self,
+        turn: int,
+        said: Utterance,
+        heard: Reply | None,
+        relation: Relation,
+        refers_to: Sequence[int],
+        unsure: bool,
+        task: Task,
+        fresh_stems: frozenset[str],
+        attempts: tuple[int, ...],
+        unjudged: bool,
+        size: int,
+        offset: int,
+    ) -> None:
+        self.turn, self.said, self.heard, self.relation = turn, said, heard, relation
+        self.refers_to, self.unsure, self.task, self.fresh_stems = refers_to, unsure, task, fresh_stems
+        self.attempts, self.unjudged, self.size, self.offset = attempts, unjudged, size, offset
 
 
 @dataclass(slots=True)

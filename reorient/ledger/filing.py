@@ -3,18 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Final
 
 from reorient.conversation import Turn
 from reorient.ledger.entries import Ledger, Task
 from reorient.ledger.reply import Reply, prices_in
 from reorient.ledger.words import clip, names_in, overlap, split_words, stems_of
 
-_LONGEST_TASK = 48
+_LONGEST_TASK: Final = 48
 """Past this many turns, a task's earlier ones are settled: they stay as they are."""
-_WORDS_OF_A_REAL_TRY = 5
-_TURNS_IN_MIND = 12
-_REFERENCE = re.compile(r"#\d{4,20}|\b(?=[A-Z-]{0,8}\d)(?=[\d-]{0,8}[A-Z])[A-Z\d][A-Z\d-]{5,30}\b")
-_SAME_PIECE = {"prose": 0.2, "code": 0.35}
+_WORDS_OF_A_REAL_TRY: Final = 5
+_TURNS_IN_MIND: Final = 12
+_REFERENCE: Final = re.compile(r"#\d{4,20}|\b(?=[A-Z-]{0,8}\d)(?=[\d-]{0,8}[A-Z])[A-Z\d][A-Z\d-]{5,30}\b")
+_SAME_PIECE: Final = {"prose": 0.2, "code": 0.35}
 """The share of their words that two versions of one piece have in common."""
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Final
 
 from reorient.ledger.cues import COMMANDS
 from reorient.ledger.entries import Entry
@@ -10,8 +11,8 @@ from reorient.ledger.rules import Rule, update_rules
 from reorient.ledger.utterance import Utterance
 from reorient.ledger.words import clip, split_sentences, split_words, stems_of
 
-_MANNER = frozenset("answer reply respond write speak talk keep use start end begin format".split())
-_FOR_GOOD = re.compile(
+_MANNER: Final = frozenset("answer reply respond write speak talk keep use start end begin format".split())
+_FOR_GOOD: Final = re.compile(
     r"(?:^|, |please )(?:always|never)\b|from now on|going forward"
     r"|in (?:all|every) (?:of )?(?:your )?(?:answer|repl|response)",
     re.IGNORECASE,

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from functools import lru_cache
+from typing import Final
 
 from reorient.ledger.language_words import (
     BORROWED,
@@ -14,12 +15,12 @@ from reorient.ledger.language_words import (
     SHARED_WITH_ENGLISH,
 )
 
-_SAMPLE = 600
-_NOT_PROSE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|https?://\S+", re.S)
-_QUOTED = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
-_TOKEN_EDGES = "\"'“”‘’«»„()[]{}<>*_.,;:!?¿¡…-–—"
-_ELISION = re.compile(r"(?:[cdjlmnst]|qu|dell|all|nell|un)'(?=\w\w)")
-_UNSPACED = frozenset({"CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR"})
+_SAMPLE: Final = 600
+_NOT_PROSE: Final = re.compile(r"```.*?(?:```|$)|`[^`\n]*`|https?://\S+", re.S)
+_QUOTED: Final = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
+_TOKEN_EDGES: Final = "\"'“”‘’«»„()[]{}<>*_.,;:!?¿¡…-–—"
+_ELISION: Final = re.compile(r"(?:[cdjlmnst]|qu|dell|all|nell|un)'(?=\w\w)")
+_UNSPACED: Final = frozenset({"CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR"})
 
 
 def _index(lists: dict[str, frozenset[str]]) -> dict[str, tuple[str, ...]]:
@@ -30,11 +31,13 @@ def _index(lists: dict[str, frozenset[str]]) -> dict[str, tuple[str, ...]]:
     return index
 
 
-_BY_WORD = _index(COMMON_WORDS)
-_BY_LETTER = _index(LETTERS)
-_ENGLISH = COMMON_WORDS["en"]
-_FOREIGN_WORDS = frozenset(word.rpartition("_")[2] for word, codes in _BY_WORD.items() if codes != ("en",))
-_ENGLISH_ENDINGS = ("ing", "ked", "ned", "red", "ded", "ght", "ness", "ally", "'s")
+_BY_WORD: Final = _index(COMMON_WORDS)
+_BY_LETTER: Final = _index(LETTERS)
+_ENGLISH: Final = COMMON_WORDS["en"]
+_FOREIGN_WORDS: Final = frozenset(
+    word.rpartition("_")[2] for word, codes in _BY_WORD.items() if codes != ("en",)
+)
+_ENGLISH_ENDINGS: Final = ("ing", "ked", "ned", "red", "ded", "ght", "ness", "ally", "'s")
 
 
 def language_of(text: str) -> str | None:

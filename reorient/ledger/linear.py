@@ -6,36 +6,40 @@ from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from functools import cache
 from importlib import resources
+from typing import Final
 
 Features = dict[str, Collection[str]]
 """The features that are present, by group."""
 
-_THOUSANDTHS = 1000
+_THOUSANDTHS: Final = 1000
 """Weights are added as whole numbers: a set's order differs between processes, and the sum must not."""
+_LANE: Final = 1 << 20
+"""One number holds a feature's weights for all labels, so one addition serves. A score stays within ±524."""
 
 
 class LinearModel:
     def __init__(self, weights: Mapping[str, Mapping[str, Mapping[str, float]]]) -> None:
         """`weights[label][group][feature]`; the group "bias" has the one feature ""."""
         self._weights = weights
-        self._rows: dict[str, dict[str, list[int]]] = {}
-        for column, groups in enumerate(weights.values()):
+        self._packed: dict[str, dict[str, int]] = {}
+        for lane, groups in enumerate(weights.values()):
             for group, table in groups.items():
-                rows = self._rows.setdefault(group, {})
+                packed = self._packed.setdefault(group, {})
                 for feature, weight in table.items():
-                    rows.setdefault(feature, [0] * len(weights))[column] = round(weight * _THOUSANDTHS)
+                    packed[feature] = packed.get(feature, 0) + round(weight * _THOUSANDTHS) * _LANE**lane
 
     def scores(self, features: Features) -> dict[str, float]:
-        present = [self._rows["bias"][""]]
+        total = self._packed["bias"][""]
         for group, found in features.items():
-            rows = self._rows[group]
+            packed = self._packed[group]
             for feature in found:
-                if (row := rows.get(feature)) is not None:
-                    present.append(row)
-        return {
-            label: sum([row[column] for row in present]) / _THOUSANDTHS
-            for column, label in enumerate(self._weights)
-        }
+                if (weights := packed.get(feature)) is not None:
+                    total += weights
+        scores = {}
+        for label in self._weights:
+            score = (total + _LANE // 2) % _LANE - _LANE // 2
+            scores[label], total = score / _THOUSANDTHS, (total - score) // _LANE
+        return scores
 
     def vector(self, label: str) -> list[float]:
         """The weights of a dense input, in order."""

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import Final
 
-PASTED = "[…]"
+PASTED: Final = "[…]"
 """Stands for long material, which stays where it is and is never copied."""
 
-_LONG_TURN = 1500
-_LONG_BLOCK = 400
-_LABEL = r"(?:(?:current|today'?s|local|sent) )?(?:date|time|timestamp|date and time|datetime)(?: is|:) ?"
-_DATE = r"(?:\w{3,9},? )?\d{4}-\d\d-\d\d"
-_TIME = r"[ T]\d\d:\d\d[\d:.+Z-]{0,16}(?: ?[A-Z]{2,4}\b)?"
+_LONG_TURN: Final = 1500
+_LONG_BLOCK: Final = 400
+_LABEL: Final = (
+    r"(?:(?:current|today'?s|local|sent) )?(?:date|time|timestamp|date and time|datetime)(?: is|:) ?"
+)
+_DATE: Final = r"(?:\w{3,9},? )?\d{4}-\d\d-\d\d"
+_TIME: Final = r"[ T]\d\d:\d\d[\d:.+Z-]{0,16}(?: ?[A-Z]{2,4}\b)?"
 # In brackets, or on a line of its own with a time. A bare date is more likely the user's answer.
-_STAMP = re.compile(
+_STAMP: Final = re.compile(
     rf"\A(?:\[(?:{_LABEL})?{_DATE}(?:{_TIME})?\]|(?:{_LABEL})?{_DATE}{_TIME}\.?(?:\n|\Z))", re.IGNORECASE
 )
 

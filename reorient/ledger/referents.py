@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Final
 
 from reorient.ledger.entries import BUILDING, Ledger, Task
 from reorient.ledger.relations import Judgement
@@ -9,13 +10,13 @@ from reorient.ledger.reply import Reply
 from reorient.ledger.utterance import Utterance
 from reorient.ledger.words import POINTERS, clip, names_in, starts_a_word, stems_of
 
-_REPLIES_IN_MIND = 12
-_QUOTATION = re.compile(r"[\"“`]([^\"“”`\n]{8,200})[\"”`]")
-_TELLING_STEM = 4
-_STEER_WORDS = 8
-_FRAGMENT_WORDS = 5
-_STATING = frozenset("is are was were has have had should must will the".split())
-_NODS = ("", "ok", "okay", "sure", "noted", "got it", "understood")
+_REPLIES_IN_MIND: Final = 12
+_QUOTATION: Final = re.compile(r"[\"“`]([^\"“”`\n]{8,200})[\"”`]")
+_TELLING_STEM: Final = 4
+_STEER_WORDS: Final = 8
+_FRAGMENT_WORDS: Final = 5
+_STATING: Final = frozenset("is are was were has have had should must will the".split())
+_NODS: Final = ("", "ok", "okay", "sure", "noted", "got it", "understood")
 
 
 def find_referents(
@@ -25,7 +26,7 @@ def find_referents(
     number, latest = len(ledger.entries), task.request[-1]
     resumed = task.opening != ledger.task.opening
     cues = said.cues
-    if "recalls" in cues or (not resumed and cues & {"versions", "goes_back"}):
+    if "recalls" in cues or (not resumed and ("versions" in cues or "goes_back" in cues)):
         return range(number)
     if judgement.unjudged or (said.english is False and judgement.leans):
         return range(number)
@@ -41,11 +42,8 @@ def find_referents(
         return range(number)
     if any(reply.is_draft for reply in earlier) and _has_read_a_draft(task, ledger):
         return range(number)
-    borrowed = [stem for stem in said.stems - topic if len(stem) >= _TELLING_STEM]
-    # Also the replies that stay anyway: whoever picks from an older one is moving between versions.
-    older = [ledger.reply_to(turn) for turn in range(max(0, number - _REPLIES_IN_MIND), number - 1)]
-    picked = [stem for stem in borrowed if stem not in heard.lowered]
-    if ideas and not resumed and any(reply.is_open_ended and _borrows(picked, reply) for reply in older):
+    borrowed = [stem for stem in said.stems if stem not in topic and len(stem) >= _TELLING_STEM]
+    if ideas and not resumed and _picks_from_older(borrowed, ledger, heard):
         return range(number)
     if not resumed and any(
         _names_steer(said, ledger, turn) for turn in task.open_turns[-_REPLIES_IN_MIND:-1]
@@ -60,6 +58,14 @@ def find_referents(
     if not task.writes:
         found |= {turn for turn, reply in ideas.items() if _takes_up(said, reply, topic, turn == latest)}
     return tuple(sorted(found))
+
+
+def _picks_from_older(stems: Sequence[str], ledger: Ledger, heard: Reply) -> bool:
+    """Also the replies that stay anyway: whoever picks from an older one is moving between versions."""
+    number = len(ledger.entries)
+    older = [ledger.reply_to(turn) for turn in range(max(0, number - _REPLIES_IN_MIND), number - 1)]
+    picked = [stem for stem in stems if stem not in heard.lowered]
+    return any(reply.is_open_ended and _borrows(picked, reply) for reply in older)
 
 
 def _takes_up(said: Utterance, idea: Reply, topic: set[str], is_latest: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Final
 
 from reorient.ledger.cues import COMMANDS, DIRECTIONS, QUESTION_WORDS
 from reorient.ledger.entries import Relation
@@ -10,21 +11,24 @@ from reorient.ledger.reply import Reply
 from reorient.ledger.utterance import Utterance
 from reorient.ledger.words import FUNCTION_WORDS, POINTERS, START, stems_of
 
-LEANING_CUES = frozenset({"refers", "edits", "accepts", "recalls", "versions", "protests", "pastes_error"})
-_SURE_TO_ADD = 0.6
-_CERTAIN_TO_ADD = 0.85
-_LIKELY_TO_ADD = 0.4
-_SURE_TO_SWITCH = 0.5
-_SURE_NOT_TO_ADD = 0.15
-_MAY_SWITCH = 0.2
-_SHORTEST_SENTENCE = 4
-_FACT_WORDS = 20
-_CERTAIN_TO_SWITCH = 0.8
-_LONG_REPLY_WORDS = 60
-_SUBJECTS = frozenset(
+LEANING_CUES: Final = frozenset(
+    {"refers", "edits", "accepts", "recalls", "versions", "protests", "pastes_error"}
+)
+_ALWAYS_LEANING: Final = LEANING_CUES - {"accepts"}
+_SURE_TO_ADD: Final = 0.6
+_CERTAIN_TO_ADD: Final = 0.85
+_LIKELY_TO_ADD: Final = 0.4
+_SURE_TO_SWITCH: Final = 0.5
+_SURE_NOT_TO_ADD: Final = 0.15
+_MAY_SWITCH: Final = 0.2
+_SHORTEST_SENTENCE: Final = 4
+_FACT_WORDS: Final = 20
+_CERTAIN_TO_SWITCH: Final = 0.8
+_LONG_REPLY_WORDS: Final = 60
+_SUBJECTS: Final = frozenset(
     "i im we he she they it its there theres is are has have should must each the my".split()
 )
-_OPINIONS = stems_of("think guess rather suppose believe prefer fine".split())
+_OPINIONS: Final = stems_of("think guess rather suppose believe prefer fine".split())
 
 
 @dataclass(slots=True)
@@ -38,15 +42,26 @@ class Setting:
     """The task's opening and its latest turns."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, init=False)
 class Judgement:
     relation: Relation
-    leans: bool = False
+    leans: bool
     """It means nothing without the last reply."""
-    unsure: bool = False
-    guessed: bool = False
+    unsure: bool
+    guessed: bool
     """No cue settled it."""
-    unjudged: bool = False
+    unjudged: bool
+
+    def __init__(
+        self,
+        relation: Relation,
+        leans: bool = False,
+        unsure: bool = False,
+        guessed: bool = False,
+        unjudged: bool = False,
+    ) -> None:
+        self.relation, self.leans, self.unsure, self.guessed = relation, leans, unsure, guessed
+        self.unjudged = unjudged
 
 
 Guess = Callable[[Utterance, Setting], dict[str, float]]
@@ -68,13 +83,13 @@ def judge(said: Utterance, setting: Setting, guess: Guess) -> Judgement:
         return Judgement("answers" if heard.asks else "adds" if says_more else "refers", leans=True)
     reports_back = "tried" in cues and heard.is_attempt and heard.form != "working"
     is_wordless = not said.stems and not said.numbers and said.length < 2 and not heard.only_asks
-    if cues & (LEANING_CUES - {"accepts"}) or reports_back or is_wordless or not said.length:
+    if not cues.isdisjoint(_ALWAYS_LEANING) or reports_back or is_wordless or not said.length:
         return Judgement("refers", leans=True)
     if "accepts" in cues:
         thanked_and_moved_on = guess(said, setting)["switches"] >= _SURE_TO_SWITCH
         return Judgement("switches") if thanked_and_moved_on else Judgement("refers", leans=True)
     is_short_answer = heard.only_asks and not said.is_question and not _is_sentence(said)
-    if cues & {"revises", "withdraws"} and QUESTION_WORDS.isdisjoint(said.heads):
+    if ("revises" in cues or "withdraws" in cues) and QUESTION_WORDS.isdisjoint(said.heads):
         if _asks_for_something_else(said, setting):
             return Judgement("switches")
         is_edit = said.is_question and (heard.is_open_ended or "change" in said.heads)
@@ -100,9 +115,11 @@ def _asks_for_something_else(said: Utterance, setting: Setting) -> bool:
 
 def _asks_at_last(said: Utterance, setting: Setting) -> bool:
     """The question to facts that the user gave first."""
+    if not said.is_question:
+        return False
     is_about_them = bool(said.stems & setting.topic) or not POINTERS.isdisjoint(said.words)
     only_facts = all(e.states_facts and e.numbers and e.length <= _FACT_WORDS for e in setting.earlier)
-    return said.is_question and is_about_them and only_facts
+    return is_about_them and only_facts
 
 
 def _weigh(said: Utterance, heard: Reply, chances: dict[str, float]) -> Judgement:
@@ -171,13 +188,14 @@ def relation_features(said: Utterance, setting: Setting) -> Features:
     opening = [*words[start : start + 3], "$", "$", "$"]
     mood = "question" if said.is_question else "command" if opening[0] in ("VERB", "lets") else "statement"
     count = len(said.stems)
-    shared = len(said.stems & setting.topic)
-    echoed = sum([stem in setting.heard.lowered for stem in said.stems - setting.topic])
+    new = [stem for stem in said.stems if stem not in setting.topic]
+    shared, echoed = count - len(new), len([stem for stem in new if stem in setting.heard.lowered])
     on_topic = bucket(shared / count, 0.01, 0.25, 0.5) if count else -1
     in_reply = bucket(echoed / count, 0.01, 0.3, 0.6) if count else -1
     known = bucket((shared + echoed) / count, 0.01, 0.25, 0.5, 0.75) if count else -1
     length = bucket(said.length, 3, 5, 8, 12, 18, 30)
-    seen = " ".join([earlier.text.lower() for earlier in setting.earlier]) if said.details else ""
+    names = [detail.lower() for detail in said.details if detail[0].isalpha()]
+    seen = " ".join([earlier.text.lower() for earlier in setting.earlier]) if names else ""
     shape = [
         f"{mood} length {length}",
         f"{mood} topic {on_topic}",
@@ -189,7 +207,7 @@ def relation_features(said: Utterance, setting: Setting) -> Features:
         f"sentences {bucket(len(said.heads), 2, 3)}",
         f"{mood} after {bucket(len(setting.earlier), 2, 3)}",
         f"{mood} unanswered {setting.heard.only_asks}",
-        f"{mood} new names {any(name[0].isalpha() and name.lower() not in seen for name in said.details)}",
+        f"{mood} new names {any(name not in seen for name in names)}",
         f"{mood} new words {bucket(count - shared - echoed, 1, 2, 3, 5)}",
         f"{mood} points back {not POINTERS.isdisjoint(words)}",
         f"{mood} short {said.length <= 6} early {len(setting.earlier) < 4}",
@@ -215,4 +233,4 @@ def _word_class(word: str) -> str:
 def _ending(word: str) -> str:
     if word in FUNCTION_WORDS or not word.isalpha():
         return "other"
-    return next((ending for ending in ("ing", "ed", "s") if word.endswith(ending)), "")
+    return "ing" if word.endswith("ing") else "ed" if word.endswith("ed") else "s" * word.endswith("s")

@@ -1,9 +1,9 @@
 """What an assistant's reply is, and whether a restart may leave it out."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal, cast
+from typing import Final, Literal, cast
 
 from reorient.conversation import Turn
 from reorient.ledger.cues import REPLY_CUES
@@ -15,8 +15,8 @@ ReplyKind = Literal[
 ]
 Form = Literal["call", "code", "working", "short", "prose"]
 
-_CALL = re.compile(r"\w\((?:\w{1,60} ?=|\)|[\d\"'\[])")
-_CURRENCIES = (
+_CALL: Final = re.compile(r"\w\((?:\w{1,60} ?=|\)|[\d\"'\[])")
+_CURRENCIES: Final = (
     "$",
     "€",
     "£",
@@ -31,20 +31,21 @@ _CURRENCIES = (
     "gbp",
     "chf",
 )
-_MONEY = re.compile(
+_MONEY: Final = re.compile(
     r"(?:[$€£¥₹]|usd|eur|gbp|chf) ?\d[\d,.]{0,15}"
     r"|\d[\d,.]{0,15} ?(?:[€£]|% off|% discount|dollar|eur|pound|usd|gbp|chf)"
 )
-_BOLD_NUMBER = re.compile(r"\*\*[^*\n\d]{0,60}\d[^*\n]{0,60}\*\*")
-_LIST_ITEM = re.compile(r"\n {0,4}(?:[-*•]|\d{1,2}[.)]|[a-e]\)) ")
-_EITHER_NUMBER = re.compile(r"\d ?(?:[ap]m)? or (?:at )?\d")
-_SUBSTANTIAL_WORDS = 40
-_REFUSAL_WORDS = 80
-_CLOSING_WORDS = 35
-_SUBSTANTIAL_CODE_LINES = 10
+_BOLD_NUMBER: Final = re.compile(r"\*\*[^*\n\d]{0,60}\d[^*\n]{0,60}\*\*")
+_LIST_ITEM: Final = re.compile(r"\n {0,4}(?:[-*•]|\d{1,2}[.)]|[a-e]\)) ")
+_EITHER_NUMBER: Final = re.compile(r"\d ?(?:[ap]m)? or (?:at )?\d")
+_OF_A_PROBLEM: Final = frozenset({"needs", "assumes", "solves"})
+_SUBSTANTIAL_WORDS: Final = 40
+_REFUSAL_WORDS: Final = 80
+_CLOSING_WORDS: Final = 35
+_SUBSTANTIAL_CODE_LINES: Final = 10
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, init=False)
 class Reply:
     text: str
     lowered: str
@@ -60,6 +61,27 @@ class Reply:
     """It holds a tool exchange, media or a promise."""
     prices: frozenset[str]
     """The sums of money and the discounts that it states as facts."""
+    is_open_ended: bool = field(init=False)
+    """A draft or an idea. Unlike a sum or a call, it does not follow from the user's words alone."""
+
+    def __init__(
+        self,
+        text: str,
+        lowered: str,
+        kind: ReplyKind,
+        form: Form,
+        words: int,
+        cues: frozenset[str],
+        asks: bool,
+        is_work: bool,
+        must_stay: bool,
+        prices: frozenset[str],
+    ) -> None:
+        self.text, self.lowered, self.kind, self.form, self.words = text, lowered, kind, form, words
+        self.cues, self.asks, self.is_work, self.must_stay = cues, asks, is_work, must_stay
+        self.prices = prices
+        is_free = self.is_attempt and form in ("short", "prose", "code") and cues.isdisjoint(_OF_A_PROBLEM)
+        self.is_open_ended = is_free and lowered.lstrip()[:1] not in ("{", "[")
 
     @property
     def is_attempt(self) -> bool:
@@ -73,20 +95,13 @@ class Reply:
     @property
     def is_chatty(self) -> bool:
         """It talks about itself or warms to the user, as one does in small talk."""
-        if self.form not in ("short", "prose") or not self.cues.isdisjoint(("needs", "assumes", "solves")):
+        if self.form not in ("short", "prose") or not self.cues.isdisjoint(_OF_A_PROBLEM):
             return False
         return "chats" in self.cues or (self.form == "short" and "personal" in self.cues)
 
     @property
     def only_asks(self) -> bool:
         return self.asks and not self.is_attempt
-
-    @property
-    def is_open_ended(self) -> bool:
-        """A draft or an idea. Unlike a sum or a call, it does not follow from the user's words alone."""
-        if not self.is_attempt or not self.cues.isdisjoint(("needs", "assumes", "solves")):
-            return False
-        return self.form in ("short", "prose", "code") and self.lowered.lstrip()[:1] not in ("{", "[")
 
     @property
     def is_draft(self) -> bool:
@@ -132,15 +147,16 @@ def read_reply(turn: Turn, asked: frozenset[str]) -> Reply:
         kind = _kind(reply_features(surface, asked))
     else:
         kind = "answer_attempt" if used_tools else "missing"
+    wants = "needs" in cues or "waits" in cues
     is_work = surface.code_lines >= _SUBSTANTIAL_CODE_LINES or (
-        form == "prose" and (kind == "answer_attempt" or not cues & {"needs", "waits"})
+        form == "prose" and (kind == "answer_attempt" or not wants)
     )
     has_media = any(part.text is None for message in turn.after for part in message.parts)
     must_stay = used_tools or has_media or "promises" in cues
     is_bill = len(words) < _SUBSTANTIAL_WORDS and ("commits" in cues or "comes to" in lowered)
     may_quote = is_bill or (form in ("short", "prose") and "assumes" not in cues)
     prices = prices_in(lowered) if may_quote and "solves" not in cues else frozenset()
-    asks = "?" in lowered[-400:] or "needs" in cues or "waits" in cues
+    asks = wants or "?" in lowered[-400:]
     return Reply(text, lowered, kind, form, len(words), cues, asks, is_work, must_stay, prices)
 
 
@@ -192,7 +208,7 @@ def _form(lowered: str, words: int) -> tuple[Form, int]:
 
 def reply_features(surface: Surface, asked: frozenset[str]) -> Features:
     lowered, words, cues, form = surface.lowered, surface.words, surface.cues, surface.form
-    ending = lowered[-200:]
+    ending, nearly_last = lowered[-200:], lowered[-400:]
     tail, closing = words[-_CLOSING_WORDS:], surface.closing
     last_mark = lowered.rstrip()[-1:]
     echoed = sum([stem in ending for stem in asked]) / len(asked) if asked else 0.0
@@ -206,12 +222,16 @@ def reply_features(surface: Surface, asked: frozenset[str]) -> Features:
         f"asks last {'?' in ending} offers {'offers_more' in closing}",
         f"{form} number last {numbered}",
         f"{form} echo {bucket(echoed, 0.3, 0.6, 0.9)}",
-        f"bold number {_BOLD_NUMBER.search(lowered, max(0, len(lowered) - 400)) is not None}",
+        f"bold number {_has_bold_number(nearly_last)}",
         f"ends {last_mark if last_mark in '.?!])`' else ''}",
         *cues,
         *[f"last {cue}" for cue in closing],
     ]
     return {"head": set(words[:12]), "tail": set(tail), "shape": shape}
+
+
+def _has_bold_number(text: str) -> bool:
+    return "*" in text and _BOLD_NUMBER.search(text) is not None
 
 
 def _kind(features: Features) -> ReplyKind:

@@ -1,16 +1,16 @@
 """All that the ledger takes from the messages before the first turn."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from reorient.conversation import Conversation
 from reorient.ledger.cues import SYSTEM_CUES
 from reorient.ledger.words import names_in, split_words
 
-_SYSTEM_CHARS = 1500
+_SYSTEM_CHARS: Final = 1500
 """An assistant's role is set at the top of its system prompt; what follows is often documents."""
-_GREETING_CHARS = 300
-_GREETINGS = frozenset("hi hello hey welcome help assist today".split())
+_GREETING_CHARS: Final = 300
+_GREETINGS: Final = frozenset("hi hello hey welcome help assist today".split())
 
 
 class Scene(NamedTuple):

@@ -1,28 +1,30 @@
 """A user's turn, read on its own."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Final
 
 from reorient.ledger.cues import COMMANDS, DIRECTIONS, QUESTION_WORDS, USER_CUES
 from reorient.ledger.language import is_english
 from reorient.ledger.own_words import without_material
 from reorient.ledger.words import END, START, clip, mark_words, names_in, numbers_in, stems_of
 
-_ERROR_OUTPUT = re.compile(
+_ERROR_OUTPUT: Final = re.compile(
     r"Traceback \(most|[a-z](?:Error|Exception)\b|\berror(?:\[\w{1,8}\]| TS\d+)?:|\bERROR\b|\bFAILED\b|"
     r"Segmentation fault|panicked at|npm ERR!|command not found|undefined reference|\bORA-\d"
 )
-_COMPARATIVE = re.compile(
+_COMPARATIVE: Final = re.compile(
     r"\^ (?:make (?:it|this|that)|something|perhaps|maybe)? ?(?:a bit |a little |much |even |way )?"
     r"(?:more \w|less \w|(?!under |over |after |never |order |other )[a-z]{3,20}ier\b"
     r"|(?<=\w )[a-z]{3,20}er (?:\$|\^|please))"
 )
-_AUXILIARIES = frozenset("is are does did was were can will should would".split())
-_MOST_DETAILS = 64
-_ASSENT = frozenset(
+_AUXILIARIES: Final = frozenset("is are does did was were can will should would".split())
+_YOU: Final = frozenset("you your u yourself".split())
+_MOST_DETAILS: Final = 64
+_ASSENT: Final = frozenset(
     [START, END, *"yes yeah yep ok okay sure please thanks thank you great perfect cool go ahead".split()]
 )
-_ERROR_HINTS = (
+_ERROR_HINTS: Final = (
     "rror",
     "xception",
     "Traceback",
@@ -36,7 +38,7 @@ _ERROR_HINTS = (
 )
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, init=False)
 class Utterance:
     text: str
     """The user's own words: no injected context, and a pointer in place of long material."""
@@ -52,6 +54,30 @@ class Utterance:
     cues: frozenset[str]
     is_question: bool
     english: bool | None
+    commands: bool = field(init=False)
+    is_request: bool = field(init=False)
+    """It asks for something, which a remark or a question about the assistant's day does not."""
+    states_facts: bool = field(init=False)
+
+    def __init__(
+        self,
+        text: str,
+        words: tuple[str, ...],
+        heads: tuple[str, ...],
+        length: int,
+        stems: frozenset[str],
+        numbers: frozenset[str],
+        details: tuple[str, ...],
+        cues: frozenset[str],
+        is_question: bool,
+        english: bool | None,
+    ) -> None:
+        self.text, self.words, self.heads, self.length, self.stems = text, words, heads, length, stems
+        self.numbers, self.details, self.cues, self.is_question = numbers, details, cues, is_question
+        self.english = english
+        self.commands = any(head in COMMANDS for head in heads)
+        self.is_request = "requests" in cues or self.commands or (is_question and _YOU.isdisjoint(words))
+        self.states_facts = not (is_question or self.is_request or any(head in DIRECTIONS for head in heads))
 
     @property
     def only_acknowledges(self) -> bool:
@@ -61,21 +87,6 @@ class Utterance:
     def corrects(self) -> bool:
         """It may well change something that was said before."""
         return not self.cues.isdisjoint(("revises", "withdraws")) or self.words[0] in ("actually", "wait")
-
-    @property
-    def commands(self) -> bool:
-        return not COMMANDS.isdisjoint(self.heads)
-
-    @property
-    def states_facts(self) -> bool:
-        return not self.is_question and not self.is_request and DIRECTIONS.isdisjoint(self.heads)
-
-    @property
-    def is_request(self) -> bool:
-        """It asks for something, which a remark or a question about the assistant's day does not."""
-        if "requests" in self.cues or self.commands:
-            return True
-        return self.is_question and not {"you", "your", "u", "yourself"}.intersection(self.words)
 
 
 def read_utterance(typed: str) -> Utterance:

@@ -3,21 +3,23 @@
 import re
 import string
 from collections.abc import Iterable
+from typing import Final
 
-START, END = "^", "$"
+START: Final = "^"
+END: Final = "$"
 """Markers in a list of words: a sentence's real start, and the end of the text."""
 
-_LONGEST_READ = 40_000
-_PUNCTUATION = string.punctuation.replace("'", "").encode()
-_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_LONGEST_READ: Final = 40_000
+_PUNCTUATION: Final = string.punctuation.replace("'", "").encode()
+_TO_SPACES: Final = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 # A pattern that opens with one plain character is tried only where that stands.
-_SENTENCE_END = re.compile(
+_SENTENCE_END: Final = re.compile(
     r"\s(?:(?<=\n)|(?<=[.!?:;].)(?<!\b[MmDd][rs]\..)(?<!\b[Mm]rs\..)(?<!\be\.g\..)(?<!\bvs\..))"
 )
-_NAME = re.compile(r" (?<=[a-z,] )([A-Z]\w{2,40})")
-_NUMBER = re.compile(r"\d\d*(?:[.,]\d+)*")
+_NAME: Final = re.compile(r" (?<=[a-z,] )([A-Z]\w{2,40})")
+_NUMBER: Final = re.compile(r"\d\d*(?:[.,]\d+)*")
 
-FUNCTION_WORDS = frozenset(
+FUNCTION_WORDS: Final = frozenset(
     """a about above actually after again against all already also always am an and another any anything
     are arent around as at back be because been before being below between both but by can cannot cant could
     did didnt do does doesnt doing dont down during each either else even ever every few for from further get
@@ -30,12 +32,12 @@ FUNCTION_WORDS = frozenset(
     wasnt way we well were weve what whats when where whether which while who whom whose why will with
     within without wont would yeah yes yet you youd youll your youre yours youve""".split()
 )
-POINTERS = frozenset("it its this that these those them they their he she his her each both".split())
-_LEAD_INS = frozenset(
+POINTERS: Final = frozenset("it its this that these those them they their he she his her each both".split())
+_LEAD_INS: Final = frozenset(
     """actually ah also alright additionally and but finally first hey hi hmm just kindly lastly next now
     oh ok okay please plus right so then um wait well""".split()
 )
-_MODALS = frozenset("can could would will".split())
+_MODALS: Final = frozenset("can could would will".split())
 
 
 def clip(text: str, limit: int = _LONGEST_READ) -> str:

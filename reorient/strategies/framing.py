@@ -1,20 +1,21 @@
 """The words and layout that we put around the user's turns. The turns themselves stay word for word."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from reorient.ledger import BUILDING, Ledger
 from reorient.policy import Frame
 
-_MARKS = {"replaced": "changed later", "withdrawn": "withdrawn later"}
-_MIXED_HEADING = "What I have told you so far; where two points disagree, the later one holds:"
-_NEUTRAL_RULE = "---"
-_SHORT_OPENING_WORDS = 30
+_MARKS: Final = {"replaced": "changed later", "withdrawn": "withdrawn later"}
+_MIXED_HEADING: Final = "What I have told you so far; where two points disagree, the later one holds:"
+_NEUTRAL_RULE: Final = "---"
+_SHORT_OPENING_WORDS: Final = 30
 
-CLARIFY_NOTE = (
+CLARIFY_NOTE: Final = (
     "If something that you need is missing or unclear, ask me one short question instead of assuming."
 )
-RULES_HEADING = "These rules still apply:"
-SECOND_TRY = "Your answer must follow this:"
+RULES_HEADING: Final = "These rules still apply:"
+SECOND_TRY: Final = "Your answer must follow this:"
 
 
 def change_marks(ledger: Ledger) -> dict[int, str]:

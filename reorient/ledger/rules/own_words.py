@@ -21,7 +21,9 @@ _QUOTATION = re.compile(
     r"|(?<![\w'])['‘]((?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,400})['’](?!\w)",
     re.S,
 )
+_OPENS_QUOTATION = re.compile("[\"“”„«`'‘]")
 _STOP = re.compile(rf"\n|(?<=[.!?])[)\]]? +|(?<={QUOTE}) +(?=[A-Z][a-z])")
+_BLANK_LINE = re.compile(r"\n[ \t\r]{0,80}\n")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:i\.e|e\.g|etc|vs|mrs?|ms|dr|approx|incl|p\.s|u\.s)|^\s*\d{1,2})\.$", re.I
 )
@@ -56,14 +58,18 @@ def own_sentences(text: str) -> Iterator[Sentence]:
         quotes.append((found[0], found[found.lastindex or 0]))
         return chr(FIRST_QUOTE + len(quotes) - 1)
 
-    folded = _QUOTATION.sub(fold, re.sub(QUOTE, "\n", text))
+    folded = text if text.isascii() else re.sub(QUOTE, "\n", text)
+    if _OPENS_QUOTATION.search(folded):
+        folded = _QUOTATION.sub(fold, folded)
     for piece in _own_pieces(folded):
         if len(piece) <= _LONGEST_SENTENCE:
             yield Sentence(piece, quotes)
 
 
 def _without_blocks(text: str) -> str:
-    text = _FENCE.sub(_GAP, text.replace(PASTED, _GAP))
+    text = text.replace(PASTED, _GAP)
+    if "```" in text or "~~~" in text:
+        text = _FENCE.sub(_GAP, text)
     if "</" in text:
         text = _without_tagged(text)
     if len(text) > 2 * _EDGE:
@@ -85,7 +91,7 @@ def _without_tagged(text: str) -> str:
 
 
 def _own_pieces(text: str) -> Iterator[str]:
-    paragraphs = [part for part in re.split(r"\n[ \t\r]{0,80}\n", text) if part.strip()]
+    paragraphs = [part for part in _BLANK_LINE.split(text) if part.strip()]
     reader = _Reader()
     for number, paragraph in enumerate(paragraphs, 1):
         if number == len(paragraphs) and len(paragraph) < _SHORT_PARAGRAPH and reader.saw_material:

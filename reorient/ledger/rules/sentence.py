@@ -64,6 +64,7 @@ _DEMAND = re.compile(
     rf"|length|count|commas|language|line)\b[^.]{{0,70}}?|{QUOTE} )"
     r"\b(?:must|should|shall|ha(?:s|ve) to|needs?|can(?:not|'t| only)|may not|ought)"
 )
+_STATED_LIMIT = re.compile(r"(?:the )?(?:word|character) (?:limit|count) is")
 _FRAGMENT = re.compile(
     rf"\W{{0,4}}(?:{_FILLER},? ){{0,3}}"
     r"(?:in|as|with|using|under|within|max\w*|min\w*|at|up to|less|fewer|more"
@@ -164,8 +165,8 @@ class Sentence:
     def __init__(self, folded: str, quotes: list[tuple[str, str]]) -> None:
         self._folded = folded
         self._quotes = quotes
-        self.cased = " ".join(_BOLD_MARK.sub("", folded).split())
-        self.text = self.cased.translate(_LOWER)
+        self.cased = " ".join((_BOLD_MARK.sub("", folded) if "**" in folded else folded).split())
+        self.text = self.cased.lower() if self.cased.isascii() else self.cased.translate(_LOWER)
 
     @cached_property
     def source(self) -> str:
@@ -194,15 +195,19 @@ class Sentence:
     def is_instruction(self) -> bool:
         """It tells the assistant how to write, whatever happens: no description, question or spec of code."""
         text = self.text
-        if _CONDITION.match(text) or _EXCEPTION.search(text):
+        if not self._asks_for_something() or _CONDITION.match(text) or _EXCEPTION.search(text):
             return False
-        if _ABOUT_CODE.search(text) and not any(p.search(text) for p in (ADDRESSES_REPLY, _MANNER, _WRITING)):
-            return False
-        if _QUESTION.match(text) and text.endswith("?"):
+        return not _ABOUT_CODE.search(text) or any(
+            p.search(text) for p in (ADDRESSES_REPLY, _MANNER, _WRITING)
+        )
+
+    def _asks_for_something(self) -> bool:
+        text = self.text
+        if text.endswith("?") and _QUESTION.match(text):
             return bool(_MANNER.search(text)) and not re.search(r"\b(?:many|i|we)\b", text)
         if _IMPERATIVE.search(text) or _REQUEST.search(text) or _DEMAND.search(text):
             return True
-        if re.match(r"(?:the )?(?:word|character) (?:limit|count) is", text):
+        if _STATED_LIMIT.match(text):
             return True
         return len(text) < 60 and bool(_FRAGMENT.match(text)) and not _STATEMENT.search(text)
 
