@@ -2,7 +2,8 @@
 
     python benchmarks/overhead.py --litellm ~/.cache/litellm-venv
 
-It needs Linux and wrk, and takes about ten minutes. The environment for LiteLLM is made if it is missing.
+It needs Linux, wrk and a C compiler, and takes about a quarter of an hour. The environment for LiteLLM
+is made if it is missing.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from overhead_rig import chats, load, scaling, servers, streams
+from overhead_rig import chats, load, servers, streams
 from overhead_rig.servers import BenchmarkError, Server
 
 USUAL = chats.template(chats.conversation())
@@ -35,8 +36,9 @@ class Row(NamedTuple):
 def speed(upstream: Server, options: argparse.Namespace) -> Iterator[Row]:
     with ExitStack() as stack:
         relay = stack.enter_context(servers.relay(upstream))
-        off = stack.enter_context(servers.reorient(upstream, "--strategy", "off"))
-        auto = stack.enter_context(servers.reorient(upstream))
+        off = stack.enter_context(servers.reorient(upstream, options.build, "--strategy", "off"))
+        auto = stack.enter_context(servers.reorient(upstream, options.build))
+        plain = stack.enter_context(servers.reorient(upstream, servers.CHECKOUT))
         arms = {"relay": (relay, USUAL), "`off`": (off, USUAL), "`auto`": (auto, USUAL)}
         peer = {}
         if options.litellm:
@@ -45,9 +47,12 @@ def speed(upstream: Server, options: argparse.Namespace) -> Iterator[Row]:
         first = streams.first_token_ms(
             {"direct": upstream, "relay": relay, "`auto`": auto} | peer, options.samples
         )
-        yield from _throughput(arms | {"`auto`, unseen": (auto, UNSEEN)}, options)
+        arms["`auto`, unseen"] = (auto, UNSEEN)
+        arms |= {"`auto`, not compiled": (plain, USUAL), "`auto`, unseen, not compiled": (plain, UNSEEN)}
+        yield from _throughput(arms, options)
         load.check_work(off, acts=False)
         load.check_work(auto, acts=True)
+        load.check_work(plain, acts=True)
     added = {name: ms - first["direct"] for name, ms in first.items() if name != "direct"}
     yield Row("Added time to the first token", ", ".join(f"{name} {ms:.2f} ms" for name, ms in added.items()))
     measure = "The same, `auto` against the relay"
@@ -90,6 +95,10 @@ def _throughput(arms: dict[str, tuple[Server, str]], options: argparse.Namespace
 
 
 def growth(_: Server, options: argparse.Namespace) -> Iterator[Row]:
+    # Only now, so that it gets the compiled engine.
+    sys.path.insert(0, str(options.build))
+    from overhead_rig import scaling
+
     samples = max(5, options.samples // 10)
     ms, kb = scaling.cost(samples)
     yield Row("One unseen conversation in the pipeline", f"{ms:.2f} ms, {kb:.0f} kB")
@@ -101,7 +110,7 @@ def growth(_: Server, options: argparse.Namespace) -> Iterator[Row]:
 
 def open_streams(upstream: Server, options: argparse.Namespace) -> Iterator[Row]:
     count = options.streams
-    with servers.reorient(upstream) as proxy:
+    with servers.reorient(upstream, options.build) as proxy:
         intact, together = asyncio.run(streams.hold_streams(proxy, count, 3 * options.seconds))
         peak = proxy.megabytes("VmHWM")
         load.check_work(proxy, acts=True)
@@ -118,7 +127,7 @@ def open_streams(upstream: Server, options: argparse.Namespace) -> Iterator[Row]
 def memory(upstream: Server, options: argparse.Namespace) -> Iterator[Row]:
     template, wanted = chats.template(chats.conversation(replies=2, all_new=True)), options.conversations
     deadline = time.monotonic() + options.patience
-    with servers.reorient(upstream) as proxy:
+    with servers.reorient(upstream, options.build) as proxy:
         sizes = [(0, proxy.megabytes())]
         while sizes[-1][0] < wanted and time.monotonic() < deadline:
             served = sizes[-1][0] + load.wrk(proxy, template, options.seconds).requests
@@ -158,7 +167,7 @@ def main() -> None:
     )
     print("| Measure | Result | Target | Met |\n|---|---|---|---|", flush=True)
     try:
-        with servers.mock() as upstream:
+        with servers.compiled_build() as options.build, servers.mock() as upstream:
             for part in options.only:
                 for row in PARTS[part](upstream, options):
                     met = {True: "yes", False: "NO", None: ""}[row.met]

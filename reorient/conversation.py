@@ -27,6 +27,7 @@ _EXAMPLE_NAMES: Final = ("example_user", "example_assistant")
 
 
 # The next three are built for every message, and only a written `__init__` can be compiled.
+@mypyc_attr(serializable=True)
 @dataclass(slots=True, init=False)
 class Part:
     """A piece of content. `text` is None for media; `raw` is None for plain text."""
@@ -39,6 +40,7 @@ class Part:
         self.raw = raw
 
 
+@mypyc_attr(serializable=True)
 @dataclass(slots=True, init=False)
 class Message:
     role: Role
@@ -87,6 +89,7 @@ class Message:
         return self.with_parts([*head, *self.parts, *tail])
 
 
+@mypyc_attr(serializable=True)
 @dataclass(slots=True, init=False)
 class Turn:
     """A user message and all that follows it up to the next."""

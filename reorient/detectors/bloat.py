@@ -1,6 +1,5 @@
 """Attempts at one request grow, from the shortest, by more than the user added."""
 
-from itertools import islice
 from typing import Final
 
 from reorient.conversation import Conversation
@@ -15,7 +14,7 @@ def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:
         return None
     last = ledger.newest.attempts[-1]
     request = ledger.entries[last].task.request[:-1]
-    tries = [*ledger.newest.attempts, *islice((t for t in request if _is_a_try(ledger.reply_to(t))), 1)]
+    tries = [*ledger.newest.attempts, *_first_try(ledger, request)]
     start = min(tries, key=lambda turn: len(ledger.reply_to(turn).text))
     first, latest = len(ledger.reply_to(start).text), len(ledger.reply_to(last).text)
     if latest < _GROWTH * first or not first:
@@ -28,6 +27,13 @@ def detect(conversation: Conversation, ledger: Ledger) -> Signal | None:
     return Signal(
         "bloat", score, f"The answer grew from {first} to {latest} characters; the user added {added}."
     )
+
+
+def _first_try(ledger: Ledger, turns: tuple[int, ...]) -> list[int]:
+    for turn in turns:
+        if _is_a_try(ledger.reply_to(turn)):
+            return [turn]
+    return []
 
 
 def _is_a_try(reply: Reply) -> bool:

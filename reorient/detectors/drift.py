@@ -1,7 +1,7 @@
 """The last reply breaks a rule or a ban that the user set, or drops what an earlier attempt had."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Final
 
 from reorient.conversation import Conversation
@@ -38,11 +38,11 @@ def _broken_rule(ledger: Ledger, heard: Reply) -> Signal | None:
     return None
 
 
-def _requirements(ledger: Ledger) -> Iterator[Entry]:
+def _requirements(ledger: Ledger) -> list[Entry]:
     """The turns that the last reply had to heed, and that still hold."""
     task = ledger.task
     changed = {change.turn for change in task.changes}
-    return (ledger.entries[turn] for turn in task.request[-_REQUIREMENTS_IN_MIND:-1] if turn not in changed)
+    return [ledger.entries[turn] for turn in task.request[-_REQUIREMENTS_IN_MIND:-1] if turn not in changed]
 
 
 def _broken_ban(ledger: Ledger, heard: Reply) -> Signal | None:

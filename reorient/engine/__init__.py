@@ -3,10 +3,12 @@
 from reorient.engine.decision import Bypass, Decision, TurnReport
 from reorient.engine.drivers import arun, run
 from reorient.engine.engine import Engine
+from reorient.engine.fold import IS_COMPILED
 from reorient.engine.plugins import register_detector, register_strategy, strategy_names
 from reorient.strategies import Flow, SideCall
 
 __all__ = [
+    "IS_COMPILED",
     "Bypass",
     "Decision",
     "Engine",

@@ -191,13 +191,14 @@ class Engine:
         # The keys cover what our own detectors read; a user's may read anything.
         cached = not plugins.own_detectors()
         known = self._folds.longest(prefixes) if cached else None
-        if known and known.turns > last:
+        if known and known.judged > last:
             return known
         fold = known.fork(scene) if known else self._new_fold(scene, name)
         check_time = TimeLimit(self.policy.time_limit).check
         # The turn before serves edits, and apps that put context into the newest message only.
         if cached and fold.turns < last:
-            fold.advance(conversation, last - 1, check_time)
+            # At first sight it is not judged: a restart at the newest turn may make that needless.
+            (fold.advance if known else fold.enter)(conversation, last - 1, check_time)
             self._folds.put(prefixes.until(last - 1), fold.fork(scene))
         fold.advance(conversation, last, check_time)
         if cached:

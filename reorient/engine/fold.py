@@ -10,6 +10,8 @@ from reorient.ledger import Entry, Ledger
 from reorient.ledger.bookkeeper import Bookkeeper
 from reorient.ledger.scene import Scene
 
+IS_COMPILED = not __file__.endswith(".py")
+
 Chooser = Callable[[Ledger, Sequence[Signal]], Choice]
 
 
@@ -30,6 +32,8 @@ class Fold:
         """The interventions that the newest prompt is built from."""
         self.signals: tuple[Signal, ...] = ()
         self.reason = "A first turn is never changed."
+        self.judged = 0
+        """The turns that `steps`, `signals` and `reason` take account of."""
         self._detectors = detectors
         self._choose = choose
         self._calls_left = max_calls
@@ -42,17 +46,21 @@ class Fold:
     def fork(self, scene: Scene) -> "Fold":
         twin = Fold(self.books.fork(scene), self._detectors, self._choose, self._calls_left)
         twin.steps, twin._left_out = self.steps.copy(), self._left_out
-        twin.signals, twin.reason = self.signals, self.reason
+        twin.signals, twin.reason, twin.judged = self.signals, self.reason, self.judged
         return twin
+
+    def enter(self, conversation: Conversation, last: int, check_time: Callable[[], None]) -> None:
+        """Write the turns up to `last` into the ledger. `check_time` may raise, which spoils the fold."""
+        for _ in range(self.turns, last + 1):
+            self.books.add(conversation.turns)
+            check_time()
 
     def advance(
         self, conversation: Conversation, last: int, check_time: Callable[[], None] = lambda: None
     ) -> None:
-        """Take in the user's turns up to `last`. `check_time` may raise, which spoils the fold."""
-        first = self.turns
-        for _ in range(first, last + 1):
-            self.books.add(conversation.turns)
-            check_time()
+        """Enter the turns up to `last`, and judge them."""
+        self.enter(conversation, last, check_time)
+        first, self.judged = self.judged, last + 1
         # A fresh start ends the decisions before it, so they are judged from the newest back to one.
         judged = []
         for turn in reversed(range(max(first, 1), last + 1)):

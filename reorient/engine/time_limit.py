@@ -1,4 +1,7 @@
-"""The limit on the engine's own processor time, which a busy machine does not use up."""
+"""The limit on the engine's own processor time, which a busy machine does not use up.
+
+This module is never compiled: only between lines of Python does a thread let the event loop have its turn.
+"""
 
 from time import monotonic, thread_time
 

@@ -121,9 +121,11 @@ def _without_stamps(text: str) -> str:
     # A stamp may stand beside words that look like one, which must then go at later turns too.
     for _ in range(4):
         tail = max(0, len(text) - _EDGE)
-        if _HAS_STAMP.search(text, 0, _EDGE) and (stamp := _LEADING_STAMP.match(text, 0, _EDGE * 2)):
+        at_start = _HAS_STAMP.search(text, 0, _EDGE)
+        at_end = _HAS_STAMP.search(text, tail) if tail else at_start
+        if at_start and (stamp := _LEADING_STAMP.match(text, 0, _EDGE * 2)):
             text = text[stamp.end() :].lstrip()
-        elif _HAS_STAMP.search(text, tail) and (stamp := _TRAILING_STAMP.search(text, tail)):
+        elif at_end and (stamp := _TRAILING_STAMP.search(text, tail)):
             text = text[: stamp.start()].rstrip()
         else:
             break

@@ -122,7 +122,7 @@ def _supersedes(reply: Reply, work: Reply, task: Task) -> bool:
         return False
     if work.form == "short" or (work.form == "prose" and not task.writes):
         return True
-    new, old = (stems_of(split_words(each.lowered)) for each in (reply, work))
+    new, old = stems_of(split_words(reply.lowered)), stems_of(split_words(work.lowered))
     return overlap(new, old) >= _SAME_PIECE[work.form]
 
 
@@ -131,7 +131,7 @@ def _is_small_talk(ledger: Ledger, reply: Reply) -> bool:
     task = ledger.task
     if task.requested:
         return False
-    earlier = (ledger.reply_to(turn) for turn in task.open_turns[-_TURNS_IN_MIND:-1])
+    earlier = [ledger.reply_to(turn) for turn in task.open_turns[-_TURNS_IN_MIND:-1]]
     return reply.is_chatty or (_is_remark(reply) and any(each.is_chatty for each in earlier))
 
 

@@ -77,7 +77,7 @@ def may_be_in(text: str, code: str) -> bool:
 
 def _verdict(prose: str) -> bool | None:
     if prose.isascii() and "'" not in prose:
-        plain = {token.strip(_TOKEN_EDGES) for token in prose.lower().split()}
+        plain = [token if token.isalpha() else token.strip(_TOKEN_EDGES) for token in prose.lower().split()]
         if _FOREIGN_WORDS.isdisjoint(plain) and not _ENGLISH.isdisjoint(plain):
             return True
     if _main_script(prose) != "LATIN":

@@ -2,7 +2,6 @@
 
 import json
 import math
-from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from functools import cache
 from importlib import resources
@@ -62,4 +61,9 @@ def load_model(name: str) -> LinearModel:
 
 def bucket(value: float, *edges: float) -> int:
     """How many of the rising edges the value reaches."""
-    return bisect_right(edges, value)
+    reached = 0
+    for edge in edges:
+        if value < edge:
+            break
+        reached += 1
+    return reached

@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 
 class _Node:
@@ -47,6 +48,12 @@ class Phrases:
                 at += 1
                 node = node.following.get(words[at]) if at < count else None
         return found
+
+
+@lru_cache(maxsize=4096)
+def shared(labels: frozenset[str]) -> frozenset[str]:
+    """One object for equal sets: few of them occur, and the engine remembers thousands of turns."""
+    return labels
 
 
 def _expand(pattern: str) -> Iterator[list[str]]:

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Final, Literal, cast
 
+from mypy_extensions import mypyc_attr
+
 from reorient.conversation import Turn
 from reorient.ledger.cues import REPLY_CUES
 from reorient.ledger.linear import Features, bucket, load_model
-from reorient.ledger.words import clip, numbers_in, split_words
+from reorient.ledger.phrases import shared
+from reorient.ledger.words import NOTHING, clip, numbers_in, split_words
 
 ReplyKind = Literal[
     "answer_attempt", "clarification", "interrogation", "discussion", "hedge", "refuse", "missing"
@@ -35,7 +38,7 @@ _MONEY: Final = re.compile(
     r"(?:[$€£¥₹]|usd|eur|gbp|chf) ?\d[\d,.]{0,15}"
     r"|\d[\d,.]{0,15} ?(?:[€£]|% off|% discount|dollar|eur|pound|usd|gbp|chf)"
 )
-_BOLD_NUMBER: Final = re.compile(r"\*\*[^*\n\d]{0,60}\d[^*\n]{0,60}\*\*")
+_BOLD_NUMBER: Final = re.compile(r"\*\*[^*\n\d]{0,60}+\d[^*\n]{0,60}+\*\*")
 _LIST_ITEM: Final = re.compile(r"\n {0,4}(?:[-*•]|\d{1,2}[.)]|[a-e]\)) ")
 _EITHER_NUMBER: Final = re.compile(r"\d ?(?:[ap]m)? or (?:at )?\d")
 _OF_A_PROBLEM: Final = frozenset({"needs", "assumes", "solves"})
@@ -45,6 +48,7 @@ _CLOSING_WORDS: Final = 35
 _SUBSTANTIAL_CODE_LINES: Final = 10
 
 
+@mypyc_attr(serializable=True)
 @dataclass(slots=True, init=False)
 class Reply:
     text: str
@@ -129,7 +133,7 @@ def read_surface(lowered: str) -> Surface:
     found = REPLY_CUES.locate(words)
     closing = [cue for cue, start in found.items() if start >= len(words) - _CLOSING_WORDS]
     form, code_lines = _form(lowered, len(words))
-    return Surface(lowered, words, frozenset(found), closing, form, code_lines)
+    return Surface(lowered, words, shared(frozenset(found)), closing, form, code_lines)
 
 
 def read_reply(turn: Turn, asked: frozenset[str]) -> Reply:
@@ -155,7 +159,7 @@ def read_reply(turn: Turn, asked: frozenset[str]) -> Reply:
     must_stay = used_tools or has_media or "promises" in cues
     is_bill = len(words) < _SUBSTANTIAL_WORDS and ("commits" in cues or "comes to" in lowered)
     may_quote = is_bill or (form in ("short", "prose") and "assumes" not in cues)
-    prices = prices_in(lowered) if may_quote and "solves" not in cues else frozenset()
+    prices = prices_in(lowered) if may_quote and "solves" not in cues else NOTHING
     asks = wants or "?" in lowered[-400:]
     return Reply(text, lowered, kind, form, len(words), cues, asks, is_work, must_stay, prices)
 
@@ -188,7 +192,7 @@ def prices_in(lowered: str) -> frozenset[str]:
         if currency in lowered
         for before, after in pairwise(lowered.split(currency))
     ]
-    return numbers_in(" ".join(_MONEY.findall(" ; ".join(near)))) if near else frozenset()
+    return numbers_in(" ".join(_MONEY.findall(" ; ".join(near)))) if near else NOTHING
 
 
 def _form(lowered: str, words: int) -> tuple[Form, int]:

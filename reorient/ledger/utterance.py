@@ -4,9 +4,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 from reorient.ledger.cues import COMMANDS, DIRECTIONS, QUESTION_WORDS, USER_CUES
 from reorient.ledger.language import is_english
 from reorient.ledger.own_words import without_material
+from reorient.ledger.phrases import shared
 from reorient.ledger.words import END, START, clip, mark_words, names_in, numbers_in, stems_of
 
 _ERROR_OUTPUT: Final = re.compile(
@@ -38,6 +41,7 @@ _ERROR_HINTS: Final = (
 )
 
 
+@mypyc_attr(serializable=True)
 @dataclass(slots=True, init=False)
 class Utterance:
     text: str
@@ -111,7 +115,7 @@ def read_utterance(typed: str) -> Utterance:
         stems_of(words),
         numbers,
         (*sorted(numbers), *names_in(text))[:_MOST_DETAILS],
-        frozenset(cues),
+        shared(frozenset(cues)),
         is_question,
         is_english(text),
     )

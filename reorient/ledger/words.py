@@ -12,13 +12,16 @@ END: Final = "$"
 _LONGEST_READ: Final = 40_000
 _PUNCTUATION: Final = string.punctuation.replace("'", "").encode()
 _TO_SPACES: Final = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-# A pattern that opens with one plain character is tried only where that stands.
+# A pattern that opens with a few plain characters is tried only where one of them stands.
 _SENTENCE_END: Final = re.compile(
-    r"\s(?:(?<=\n)|(?<=[.!?:;].)(?<!\b[MmDd][rs]\..)(?<!\b[Mm]rs\..)(?<!\be\.g\..)(?<!\bvs\..))"
+    r"[.!?:;\n](?:(?<=\n)|(?<!\b[MmDd][rs]\.)(?<!\b[Mm]rs\.)(?<!\be\.g\.)(?<!\bvs\.)\s)"
 )
-_NAME: Final = re.compile(r" (?<=[a-z,] )([A-Z]\w{2,40})")
+_NAME: Final = re.compile(r"[A-Z](?<=[a-z,] .)\w{2,40}")
 _NUMBER: Final = re.compile(r"\d\d*(?:[.,]\d+)*")
+_ASCII_NUMBER: Final = re.compile(_NUMBER.pattern, re.ASCII)
 
+NOTHING: Final[frozenset[str]] = frozenset()
+"""Each empty set takes 216 bytes, and the engine remembers thousands of turns."""
 FUNCTION_WORDS: Final = frozenset(
     """a about above actually after again against all already also always am an and another any anything
     are arent around as at back be because been before being below between both but by can cannot cant could
@@ -55,7 +58,13 @@ def split_words(lowered: str) -> list[str]:
 
 
 def split_sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence and not sentence.isspace()]
+    sentences, start = [], 0
+    for found in _SENTENCE_END.finditer(text):
+        end = found.end()
+        sentences.append(text[start : end - 1])
+        start = end
+    sentences.append(text[start:])
+    return [sentence for sentence in sentences if sentence and not sentence.isspace()]
 
 
 def mark_words(lowered: str) -> list[str]:
@@ -71,7 +80,8 @@ def mark_words(lowered: str) -> list[str]:
                 at += 2
             else:
                 break
-        marked += [*words[:at], START, *words[at:]]
+        words.insert(at, START)
+        marked += words
     marked.append(END)
     return marked
 
@@ -91,12 +101,14 @@ def starts_a_word(stem: str, lowered: str) -> bool:
 
 
 def numbers_in(text: str) -> frozenset[str]:
-    return frozenset([number.replace(",", "") for number in _NUMBER.findall(text)])
+    found = (_ASCII_NUMBER if text.isascii() else _NUMBER).findall(text)
+    return frozenset([number.replace(",", "") for number in found]) if found else NOTHING
 
 
 def names_in(text: str) -> tuple[str, ...]:
     """Words with a capital inside a sentence, once each."""
-    return tuple(dict.fromkeys(_NAME.findall(text)))
+    names = _NAME.findall(text)
+    return tuple(dict.fromkeys(names) if len(names) > 1 else names)
 
 
 def overlap(first: frozenset[str] | set[str], second: frozenset[str] | set[str]) -> float:

@@ -61,7 +61,7 @@ class Send(NamedTuple):
         return _DEPLOYMENT.sub(quote(self.model, safe=""), callers, 1) if self.model else callers
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Answer:
     status: int
     content_type: str = ""

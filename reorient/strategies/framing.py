@@ -31,7 +31,7 @@ def standing_rules(ledger: Ledger, turns: Sequence[int]) -> list[str]:
     if not ledger.task.rules:
         return []
     texts = [ledger.entries[turn].said.text for turn in turns]
-    sources = dict.fromkeys(rule.source for rule in ledger.task.rules)
+    sources = dict.fromkeys([rule.source for rule in ledger.task.rules])
     return [source for source in sources if not any(source in text for text in texts)]
 
 

@@ -6,7 +6,6 @@ from reorient.conversation import read
 from reorient.detectors import BUILT_IN
 from reorient.engine import Engine
 from reorient.engine.fold_cache import FoldCache, Prefixes
-from reorient.ledger.bookkeeper import Bookkeeper
 from reorient.ledger.scene import read_scene
 from reorient.policy import Policy
 from tests.chats import APPLES, chat, replies
@@ -24,39 +23,47 @@ DINNER = ("Which restaurant is right for us?", PICK, "It must be Italian.", PICK
 
 
 @pytest.fixture
-def entered(monkeypatch):
-    """The turns that were read into a ledger."""
-    turns, add = [], Bookkeeper.add
-
-    def watched(books, all_turns):
-        turns.append(len(books.ledger.entries))
-        add(books, all_turns)
-
-    monkeypatch.setattr(Bookkeeper, "add", watched)
-    return turns
+def judged(monkeypatch):
+    """The ledgers that the detectors were given."""
+    ledgers = []
+    monkeypatch.setitem(BUILT_IN, "verbosity", lambda _, ledger: ledgers.append(ledger))
+    return ledgers
 
 
-def test_turns_before_a_restart_are_not_judged(monkeypatch):
-    judged = []
-    monkeypatch.setitem(BUILT_IN, "verbosity", lambda _, ledger: judged.append(ledger.newest.turn))
+def read_anew(before, now):
+    """The turns of a ledger that were not taken over from an earlier one."""
+    return [entry.turn for entry in now.entries if not any(entry is old for old in before.entries)]
+
+
+def test_turns_before_a_restart_are_not_judged(judged):
     assert Engine(POLICY).prepare(chat(*LONG)).action == "consolidate"
-    assert judged == [3, 4]
+    assert [ledger.newest.turn for ledger in judged] == [4]
 
 
-def test_a_system_prompt_with_other_names_reads_only_the_new_turn(entered):
+def test_a_turn_that_was_passed_over_is_judged_when_it_is_asked_for():
+    engine = Engine(POLICY)
+    engine.prepare(chat(*LONG))
+    for turns in ((*LONG[:-1], "Thanks!"), LONG[:-2]):
+        decision = engine.prepare(chat(*turns))
+        assert decision.changed
+        assert decision == Engine(POLICY).prepare(chat(*turns))
+
+
+def test_a_system_prompt_with_other_names_reads_only_the_new_turn(judged):
     engine = Engine(POLICY)
     engine.prepare(chat(*LONG[:-2], system="It is Monday, and the stock list is from Leeds."))
-    entered.clear()
+    before = judged[-1]
     engine.prepare(chat(*LONG, system="It is Tuesday, and the stock list is from Oslo."))
-    assert entered == [4]
+    assert read_anew(before, judged[-1]) == [4]
 
 
-def test_context_in_the_newest_message_costs_one_more_turn(entered):
+def test_context_in_the_newest_message_costs_one_more_turn(judged):
     engine = Engine(POLICY)
     for end in range(0, len(LONG), 2):
-        entered.clear()
+        before = judged.copy()
         engine.prepare(chat(*LONG[:end], f"<context>page {end}</context>{LONG[end]}"))
-    assert entered == [3, 4]
+    assert read_anew(before[-1], judged[-1]) == [3, 4]
+    assert len(judged) - len(before) == 2
 
 
 def test_a_name_that_a_reply_used_is_looked_up_in_each_system_prompt():

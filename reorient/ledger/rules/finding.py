@@ -11,7 +11,7 @@ from reorient.ledger.rules.sentence import Sentence
 
 MOST_RULES = 64
 _SPACED = bytes(
-    ord(chr(byte).lower()) if chr(byte) in string.ascii_letters else ord(" ") for byte in range(256)
+    [ord(chr(byte).lower()) if chr(byte) in string.ascii_letters else ord(" ") for byte in range(256)]
 )
 
 

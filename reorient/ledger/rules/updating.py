@@ -178,7 +178,7 @@ def _outgrows(sentence: Sentence, rule: Rule) -> bool:
         patterns = [_AS_PROSE if re.search(r"\b(?:instead|prose)\b", text) else _BACK_TO_NORMAL]
     elif rule.kind in ("lowercase", "uppercase"):
         patterns = [_BACK_TO_NORMAL]
-    found = (match for pattern in patterns for match in pattern.finditer(text))
+    found = [match for pattern in patterns for match in pattern.finditer(text)]
     return any(sentence.stance(*match.span()) in (Stance.ASKS, Stance.PERMITS) for match in found)
 
 

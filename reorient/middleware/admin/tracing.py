@@ -12,6 +12,7 @@ from reorient.experiments import Event
 logger = logging.getLogger("reorient")
 
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+_STAND_INS = (trace.ProxyTracerProvider, trace.NoOpTracerProvider)
 _NANOSECONDS = 1_000_000_000
 _MAX_NAME_LENGTH = 200
 
@@ -56,7 +57,7 @@ class Tracing:
 
 def _installed_provider() -> trace.TracerProvider | None:
     provider = trace.get_tracer_provider()
-    return None if isinstance(provider, trace.ProxyTracerProvider | trace.NoOpTracerProvider) else provider
+    return None if isinstance(provider, _STAND_INS) else provider
 
 
 def _export_is_wanted() -> bool:

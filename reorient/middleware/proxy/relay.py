@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable
 
 import aiohttp
 from starlette.requests import ClientDisconnect
@@ -24,6 +25,12 @@ EXCHANGE_KEY = "reorient.exchange"
 CLIENT_LEFT = 499
 # A larger body is read in a thread, so that other streams go on meanwhile.
 _READ_ON_THE_LOOP = 256 * 1024
+
+
+def _next_stage() -> Awaitable[None]:
+    """Let the loop go round. Requests that came together then take each stage together, while its code is in
+    the processor's cache, and open streams are served in between."""
+    return asyncio.sleep(0)
 
 
 class Relay:
@@ -53,6 +60,7 @@ class Trip:
         try:
             await self._forward(receive)
             error = None
+            await _next_stage()
         except ClientDisconnect:
             error = "client_left"
         except FAILURES:
@@ -94,12 +102,14 @@ class Trip:
         if caller.strategy and pipeline.settings.enabled and caller.strategy not in strategy_names():
             known = ", ".join(strategy_names())
             raise Refusal(400, "unknown_strategy", f"{STRATEGY_HEADER} must be one of: {known}")
+        await _next_stage()
         if len(content) > _READ_ON_THE_LOOP:
             exchange = await asyncio.to_thread(pipeline.open, api, content, caller)
         else:
             exchange = pipeline.open(api, content, caller)
         self._exchange = self._scope[EXCHANGE_KEY] = exchange
         await exchange.aprepare(call.post)
+        await _next_stage()
         return await arun(exchange.flow(), call.post, in_thread=exchange.is_heavy)
 
     async def _return(self, answer: Answer) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
+from reorient.engine import IS_COMPILED
 from reorient.errors import SettingsError
 from reorient.middleware.admin import shared_metrics
 from reorient.middleware.proxy.access import is_loopback
@@ -107,6 +108,7 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
     origin = f"http://{host}:{listener.getsockname()[1]}"
     mode = "switched off" if not settings.enabled else "in shadow mode" if settings.shadow else "on"
     logger.info("Point clients at %s/v1 (strategy %s, %s).", origin, settings.strategy, mode)
+    logger.info("The engine %s.", "is compiled" if IS_COMPILED else "runs as plain Python")
     if settings.admin_token or is_loopback(settings.host):
         logger.info("The dashboard is at %s/reorient/", origin)
     else:
@@ -114,6 +116,8 @@ def _announce(settings: Settings, listener: socket.socket) -> None:
 
 
 def start_logging() -> None:
+    # Our format shows none of these, and each is looked up for every line.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
     handler = BackgroundHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
