@@ -18,7 +18,7 @@ PACKAGE = Path(__file__).resolve().parents[1] / "reorient"
 COMPILED = """
     conversation
     ledger/bookkeeper ledger/cues ledger/entries ledger/filing ledger/in_force ledger/language ledger/linear
-    ledger/own_words ledger/phrases ledger/referents ledger/relations ledger/reply ledger/scene
+    ledger/own_words ledger/phrases ledger/reading ledger/referents ledger/relations ledger/reply ledger/scene
     ledger/utterance ledger/words ledger/rules/finding ledger/rules/updating
     detectors/bloat detectors/drift detectors/lost_middle detectors/premature_answer detectors/repetition
     detectors/user_correction detectors/verbosity

@@ -128,8 +128,7 @@ class Engine:
         if not conversation.turns:
             return ""
         books = self._new_fold(read_scene(conversation, self.policy.pinned_messages), "off").books
-        for _ in conversation.turns:
-            books.add(conversation.turns)
+        books.enter(conversation.turns, len(conversation.turns) - 1)
         return write_brief(conversation, books.ledger, self.policy)
 
     def replay(self, messages: Any, *, dialect: Dialect = CHAT) -> list[TurnReport]:
@@ -197,8 +196,10 @@ class Engine:
         check_time = TimeLimit(self.policy.time_limit).check
         # The turn before serves edits, and apps that put context into the newest message only.
         if cached and fold.turns < last:
+            fold.books.enter(conversation.turns, last - 1, check_time)
             # At first sight it is not judged: a restart at the newest turn may make that needless.
-            (fold.advance if known else fold.enter)(conversation, last - 1, check_time)
+            if known:
+                fold.advance(conversation, last - 1, check_time)
             self._folds.put(prefixes.until(last - 1), fold.fork(scene))
         fold.advance(conversation, last, check_time)
         if cached:

@@ -49,17 +49,11 @@ class Fold:
         twin.signals, twin.reason, twin.judged = self.signals, self.reason, self.judged
         return twin
 
-    def enter(self, conversation: Conversation, last: int, check_time: Callable[[], None]) -> None:
-        """Write the turns up to `last` into the ledger. `check_time` may raise, which spoils the fold."""
-        for _ in range(self.turns, last + 1):
-            self.books.add(conversation.turns)
-            check_time()
-
     def advance(
         self, conversation: Conversation, last: int, check_time: Callable[[], None] = lambda: None
     ) -> None:
-        """Enter the turns up to `last`, and judge them."""
-        self.enter(conversation, last, check_time)
+        """Enter the turns up to `last`, and judge them. `check_time` may raise, which spoils the fold."""
+        self.books.enter(conversation.turns, last, check_time)
         first, self.judged = self.judged, last + 1
         # A fresh start ends the decisions before it, so they are judged from the newest back to one.
         judged = []

@@ -1,6 +1,6 @@
 """Write the ledger, one user turn at a time, at a cost that does not grow with the conversation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Final
 
@@ -9,18 +9,19 @@ from reorient.ledger.entries import BUILDING, Change, Entry, Ledger, Task
 from reorient.ledger.filing import file_reply, keep_replies, proposed_names, was_acted_on
 from reorient.ledger.in_force import carry_rules, unserved
 from reorient.ledger.meaning import Meaning
-from reorient.ledger.own_words import without_context
+from reorient.ledger.reading import Readings
 from reorient.ledger.referents import find_referents
 from reorient.ledger.relations import LEANING_CUES, Judgement, Setting, guess_from_words, judge
 from reorient.ledger.reply import Reply, read_reply
 from reorient.ledger.revisions import find_changes, restates_with_another_value
 from reorient.ledger.rules import Rule
 from reorient.ledger.scene import Scene
-from reorient.ledger.utterance import Utterance, read_utterance
+from reorient.ledger.utterance import Utterance
 from reorient.ledger.words import stems_of
 
 _TASKS_IN_MIND: Final = 8
 _TURNS_IN_MIND: Final = 12
+_TURNS_READ_AHEAD: Final = 16
 _CHANGES_IN_MIND: Final = 48
 _HINT_WORDS: Final = 30
 _GREETING_STEMS: Final = stems_of(
@@ -66,24 +67,35 @@ class Bookkeeper:
 
     def read_reply(self, turn: Turn) -> Reply:
         """The reply to the newest turn."""
-        return read_reply(turn, self._entries[self.ledger.task.opening].said.stems)
+        return read_reply(turn, self._asked())
 
-    def add(self, turns: tuple[Turn, ...]) -> None:
-        """Enter the next of `turns`."""
-        number = len(self._entries)
-        text = turns[number].user.text
-        typed = without_context(text, self._delimiters)
-        said = self._read(typed)
+    def enter(
+        self, turns: tuple[Turn, ...], last: int, check_time: Callable[[], None] = lambda: None
+    ) -> None:
+        """Enter the next of `turns`, up to `last`. `check_time` may raise, which spoils the books."""
+        for first in range(len(self._entries), last + 1, _TURNS_READ_AHEAD):
+            end = min(first + _TURNS_READ_AHEAD, last + 1)
+            readings = Readings(turns, first, end, self._delimiters, self._asked() if first else None)
+            for number in range(first, end):
+                self._add(turns, number, readings)
+            check_time()
+
+    def _asked(self) -> frozenset[str]:
+        return self._entries[self.ledger.task.opening].said.stems
+
+    def _add(self, turns: tuple[Turn, ...], number: int, readings: Readings) -> None:
+        at = number - readings.first
+        said = self._in_context(readings.said[at])
         if number:
             previous, before = self._entries[-1], turns[number - 1]
-            heard = self.read_reply(before)
+            heard = readings.reply_to(number - 1, self._asked())
             offset = previous.offset + previous.size + sum([len(message.text) for message in before.after])
             judgement, task, refers_to = self._follow(said, heard, before)
         else:
             midway = self._scene.starts_midway or _cannot_open(said)
             heard, offset = None, 0
             judgement, task, refers_to = Judgement("opens"), Task(0, keeps_replies=midway), ()
-        grown = self._grow(task, said, judgement, typed, heard)
+        grown = self._grow(task, said, judgement, readings.typed[at], readings.rules[at], heard)
         fresh = self._remember(grown, said)
         self._entries.append(
             Entry(
@@ -97,13 +109,12 @@ class Bookkeeper:
                 fresh,
                 task.attempts,
                 judgement.unjudged,
-                len(text),
+                len(turns[number].user.text),
                 offset,
             )
         )
 
-    def _read(self, typed: str) -> Utterance:
-        said = read_utterance(typed)
+    def _in_context(self, said: Utterance) -> Utterance:
         self._replies_are_substance |= "role_play" in said.cues and "profession" not in said.cues
         if said.english is not None:
             self._foreign = not said.english
@@ -179,14 +190,20 @@ class Bookkeeper:
         return self._tasks[opening] if fits and not stands_alone else None
 
     def _grow(
-        self, task: Task, said: Utterance, judgement: Judgement, typed: str, heard: Reply | None
+        self,
+        task: Task,
+        said: Utterance,
+        judgement: Judgement,
+        typed: str,
+        given: tuple[Rule, ...],
+        heard: Reply | None,
     ) -> Task:
         """The task with the new turn in it."""
         number, cues = len(self._entries), said.cues
         goes_on = judgement.relation in BUILDING or judgement.unsure or not cues.isdisjoint(_REWORKING)
         one_off = [rule for rule in task.rules if not rule.standing] if goes_on else []
         opens = task.opening == number
-        rules, dropped = carry_rules((*self._standing, *one_off), said, typed, opens)
+        rules, dropped = carry_rules((*self._standing, *one_off), said, typed, given, opens)
         self._standing = tuple([rule for rule in rules if rule.standing])
         return Task(
             opening=task.opening,

@@ -20,10 +20,10 @@ _FOR_GOOD: Final = re.compile(
 
 
 def carry_rules(
-    in_force: tuple[Rule, ...], said: Utterance, typed: str, opens: bool
+    in_force: tuple[Rule, ...], said: Utterance, typed: str, given: tuple[Rule, ...], opens: bool
 ) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
-    """The rules that hold after the turn, and those that it ended."""
-    rules, ended = update_rules(in_force, clip(typed))
+    """The rules that hold after the turn, and those that it ended. `given` are those found in it."""
+    rules, ended = update_rules(in_force, clip(typed), given)
     if "lifts_last_rule" in said.cues and in_force and not ended:
         ended = tuple(rule for rule in rules if rule in in_force and rule.source == in_force[-1].source)
         rules = tuple(rule for rule in rules if rule not in ended)

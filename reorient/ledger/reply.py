@@ -136,11 +136,15 @@ def read_surface(lowered: str) -> Surface:
     return Surface(lowered, words, shared(frozenset(found)), closing, form, code_lines)
 
 
-def read_reply(turn: Turn, asked: frozenset[str]) -> Reply:
-    """`asked` holds the stems of the request that opened the task."""
+def surface_of(turn: Turn) -> Surface:
     text = turn.reply
-    lowered = clip(text.rpartition("</think>")[2] if "<" in text else text).lower()
-    surface = read_surface(lowered)
+    return read_surface(clip(text.rpartition("</think>")[2] if "<" in text else text).lower())
+
+
+def read_reply(turn: Turn, asked: frozenset[str], surface: Surface | None = None) -> Reply:
+    """`asked` holds the stems of the request that opened the task."""
+    surface = surface or surface_of(turn)
+    text, lowered = turn.reply, surface.lowered
     words, cues, form = surface.words, surface.cues, surface.form
     used_tools = turn.used_tools
     if _is_a_question(surface):

@@ -54,7 +54,7 @@ def split_words(lowered: str) -> list[str]:
         lowered = lowered.replace("’", "'")
         for mark in "“”‘—–…¿¡":
             lowered = lowered.replace(mark, " ")
-    return lowered.encode("utf-8", "replace").translate(_TO_SPACES, b"'").decode().split()
+    return lowered.replace("'", "").encode("utf-8", "replace").translate(_TO_SPACES).decode().split()
 
 
 def split_sentences(text: str) -> list[str]:

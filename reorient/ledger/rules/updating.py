@@ -65,9 +65,11 @@ _WORDS_IN = {
 }
 
 
-def update_rules(in_force: tuple[Rule, ...], text: str) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
+def update_rules(
+    in_force: tuple[Rule, ...], text: str, found: tuple[Rule, ...] | None = None
+) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
     """The rules in force after the turn `text`, and those that it replaced or withdrew."""
-    new = find_rules(text)
+    new = find_rules(text) if found is None else found
     if not in_force:
         return new, ()
     sentences = [s for s in own_sentences(text) if _may_withdraw(s.text)] if _may_withdraw(text) else []
