@@ -123,6 +123,16 @@ def check_contents(install: Install) -> None:
     expect(not names & HEAVY, "the base install has no PyTorch and no extra")
 
 
+def check_builds(install: Install) -> None:
+    probe = "import reorient.engine as e; print(e.IS_COMPILED)"
+    expect(install.run("python", "-c", probe).strip() == "True", "the engine is compiled")
+    for compiler, case in (("no-such-compiler", "with no compiler"), ("false", "where compiling fails")):
+        folder = install.folder / compiler
+        command = [sys.executable, "-m", "build", "--wheel", "--outdir", folder, ROOT]
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | {"CC": compiler})
+        expect(any(folder.glob("*-py3-none-any.whl")), f"{case}, the wheel is plain Python")
+
+
 def check_base(install: Install, upstream: str) -> None:
     with install.serving("serve", "--upstream", upstream) as address:
         expect(cures_the_lost_chat(address), "serve restarts a lost chat")
@@ -159,6 +169,7 @@ def main() -> None:
         install = Install(folder, GIT_URL if from_git else build_wheel(folder / "dist"))
         install.add(f"reorient @ {install.url}")
         check_contents(install)
+        check_builds(install)
         with serve_model(MODEL, threads=1, context=1024) as model:
             check_base(install, model.base_url)
         check_extras(install)
