@@ -7,6 +7,7 @@ That is why this does not use the ledger's reading of a message, which is free t
 import re
 import string
 from collections.abc import Mapping
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -19,6 +20,9 @@ DERIVED_PREFIX = "c-"
 _DIGEST_LENGTH = 20
 OPENING_LENGTH = len(DERIVED_PREFIX) + _DIGEST_LENGTH
 
+Delimiters = tuple[tuple[str, str], ...]
+
+_MAX_REMEMBERED_CHARS = 4096
 _USER_KEYS = ("user", "safety_identifier")
 _DERIVED = re.compile(rf"{DERIVED_PREFIX}[0-9a-f]{{{_DIGEST_LENGTH}}}")
 
@@ -89,18 +93,31 @@ def tenant_of(credential: str | None) -> str:
     return _digest(_utf8(credential)) if credential else ""
 
 
-def _derive(chat: Conversation, delimiters: tuple[tuple[str, str], ...], user: str | None) -> Identity:
+def _derive(chat: Conversation, delimiters: Delimiters, user: str | None) -> Identity:
     first = chat.turns[0]
-    opening = DERIVED_PREFIX + _digest(_utf8(user or "") + b"\0" + _own_words(first.user.text, delimiters))
     if len(chat.turns) == 1:
-        return Identity(opening, True, False, user)
+        return Identity(_opening_id(first.user.text, delimiters, user), True, False, user)
     # Only the last text of the reply counts, since apps drop old tool exchanges.
     reply = next((m.text for m in reversed(first.after) if m.role == "assistant" and m.text), "")
-    rest = _digest(_squeezed(reply) + b"\0" + _own_words(chat.turns[1].user.text, delimiters))
-    return Identity(f"{opening}-{rest}", True, True, user)
+    second = chat.turns[1].user.text
+    is_short = len(first.user.text) + len(reply) + len(second) <= _MAX_REMEMBERED_CHARS
+    return (_remembered if is_short else _settled)(first.user.text, reply, second, delimiters, user)
 
 
-def _own_words(text: str, delimiters: tuple[tuple[str, str], ...]) -> bytes:
+def _opening_id(first: str, delimiters: Delimiters, user: str | None) -> str:
+    return DERIVED_PREFIX + _digest(_utf8(user or "") + b"\0" + _own_words(first, delimiters))
+
+
+def _settled(first: str, reply: str, second: str, delimiters: Delimiters, user: str | None) -> Identity:
+    rest = _digest(_squeezed(reply) + b"\0" + _own_words(second, delimiters))
+    return Identity(f"{_opening_id(first, delimiters, user)}-{rest}", True, True, user)
+
+
+# Every later turn of a chat asks again.
+_remembered = lru_cache(maxsize=512)(_settled)
+
+
+def _own_words(text: str, delimiters: Delimiters) -> bytes:
     for start, end in delimiters:
         if start and start in text:
             text = _without_spans(text, start, end)

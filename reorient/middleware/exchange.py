@@ -100,7 +100,7 @@ class Exchange:
             handled = request.caller.handled or request.assignment is not None
             answer = yield Send(request.body, request.content, handled=handled, buffered=verifying)
         else:
-            answer = yield self._changed._replace(buffered=verifying)
+            answer = yield self._changed._replace(buffered=True) if verifying else self._changed
             if answer.status in REFUSALS:
                 self._fall_back()
                 verifying = False

@@ -68,7 +68,7 @@ class Answer:
     encoding: str = ""
     """The content encoding of the bytes that the pipeline is given."""
     content: bytes | None = field(default=None, repr=False)
-    """The whole body, where `Send.reads` asked for it."""
+    """The whole body, where `Send.reads` asked for it or it was at hand."""
     response: Any = field(default=None, repr=False)
     """The way in's own object."""
 

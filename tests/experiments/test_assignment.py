@@ -36,6 +36,12 @@ def test_a_derived_id_holds_from_the_second_turn_on():
     assert len(ids) == 1
 
 
+def test_an_opening_too_long_to_remember_gets_the_same_id():
+    padded = identity(chat("hi", "Hello!" + " " * 5000, "Plan a trip"))
+    assert padded == identity(chat("hi", "Hello!", "Plan a trip"))
+    assert padded != identity(chat("hi", "Hello!", "Plan a trip"), body={"user": "someone"})
+
+
 def test_ids_and_variants_never_change_between_releases():
     derived = identity(chat("hi", "Hello!", "Plan a trip"))
     assert derived.conversation == "c-3f675c0dd23c5d9ace0f-8a11b7d1f32a86a61813"

@@ -64,7 +64,7 @@ class Call(NamedTuple):
         try:
             if not 200 <= response.status < 600:
                 raise aiohttp.ClientPayloadError
-            content = await _whole(response) if send.reads(response.status) else None
+            content = await _whole(response) if send.reads(response.status) else _if_complete(response)
         except BaseException:
             response.close()
             raise
@@ -97,6 +97,13 @@ async def _whole(response: aiohttp.ClientResponse) -> bytes:
         if len(content) > _MAX_BUFFERED_BYTES:
             raise aiohttp.ClientPayloadError
     return bytes(content)
+
+
+def _if_complete(response: aiohttp.ClientResponse) -> bytes | None:
+    """A short body comes with its headers, and needs no streaming."""
+    content = response.content
+    is_complete = content.is_eof() and "content-length" in response.headers and not content.exception()
+    return content.read_nowait() if is_complete else None
 
 
 async def chunks(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
