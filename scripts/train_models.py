@@ -26,7 +26,7 @@ from reorient import conversation
 from reorient.ledger.linear import Features
 from reorient.ledger.meaning import load_meaning
 from reorient.ledger.relations import Setting, relation_features
-from reorient.ledger.reply import read_reply, read_surface, reply_features
+from reorient.ledger.reply import read_reply, read_surface, reply_features, surface_of
 from reorient.ledger.utterance import Utterance, read_utterance
 
 WEIGHTS = Path(__file__).resolve().parents[1] / "reorient" / "ledger" / "weights"
@@ -60,7 +60,8 @@ class Move:
         earlier = [read_utterance(text) for text in self.before[::2]]
         turn = conversation.read(exchange(*self.before[-2:])).turns[0]
         topic = {stem for said in earlier for stem in said.stems}
-        setting = Setting(read_reply(turn, earlier[0].stems), topic, [earlier[0], *earlier[1:][-3:]])
+        heard = read_reply(turn, earlier[0].stems, surface_of(turn))
+        setting = Setting(heard, topic, [earlier[0], *earlier[1:][-3:]])
         return read_utterance(self.text), setting
 
 

@@ -12,7 +12,7 @@ from reorient.ledger.meaning import Meaning
 from reorient.ledger.reading import Readings
 from reorient.ledger.referents import find_referents
 from reorient.ledger.relations import LEANING_CUES, Judgement, Setting, guess_from_words, judge
-from reorient.ledger.reply import Reply, read_reply
+from reorient.ledger.reply import Reply, read_reply, surface_of
 from reorient.ledger.revisions import find_changes, restates_with_another_value
 from reorient.ledger.rules import Rule
 from reorient.ledger.scene import Scene
@@ -67,7 +67,7 @@ class Bookkeeper:
 
     def read_reply(self, turn: Turn) -> Reply:
         """The reply to the newest turn."""
-        return read_reply(turn, self._asked())
+        return read_reply(turn, self._asked(), surface_of(turn))
 
     def enter(
         self, turns: tuple[Turn, ...], last: int, check_time: Callable[[], None] = lambda: None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Final
 
 from reorient.conversation import Turn
@@ -23,9 +22,11 @@ def file_reply(ledger: Ledger, reply: Reply, turn: Turn, *, proposes: bool) -> T
     """The newest turn's task, once that turn has had this reply. A proposal stands until the next."""
     task, number = ledger.task, ledger.newest.turn
     if was_acted_on(task, reply, turn) or len(task.open_turns) >= _LONGEST_TASK:
-        used_tools = task.used_tools or turn.used_tools
-        settled = replace(task, open_turns=(), stale=(), stale_chars=0, work=None, attempts=())
-        return replace(settled, request=(number,), used_tools=used_tools)
+        settled = task.copy()
+        settled.open_turns = settled.stale = settled.attempts = ()
+        settled.stale_chars, settled.work = 0, None
+        settled.request, settled.used_tools = (number,), task.used_tools or turn.used_tools
+        return settled
     stale, chars, work = task.stale, task.stale_chars, task.work
     if work is not None and _supersedes(reply, older := ledger.reply_to(work), task):
         stale, chars, work = tuple(sorted((*stale, work))), chars + len(older.text), None

@@ -127,6 +127,11 @@ class Surface:
     form: Form
     code_lines: int
 
+    @property
+    def wants(self) -> bool:
+        """It needs something from the user, or waits for it."""
+        return "needs" in self.cues or "waits" in self.cues
+
 
 def read_surface(lowered: str) -> Surface:
     words = split_words(lowered)
@@ -141,9 +146,8 @@ def surface_of(turn: Turn) -> Surface:
     return read_surface(clip(text.rpartition("</think>")[2] if "<" in text else text).lower())
 
 
-def read_reply(turn: Turn, asked: frozenset[str], surface: Surface | None = None) -> Reply:
+def read_reply(turn: Turn, asked: frozenset[str], surface: Surface) -> Reply:
     """`asked` holds the stems of the request that opened the task."""
-    surface = surface or surface_of(turn)
     text, lowered = turn.reply, surface.lowered
     words, cues, form = surface.words, surface.cues, surface.form
     used_tools = turn.used_tools
@@ -155,16 +159,15 @@ def read_reply(turn: Turn, asked: frozenset[str], surface: Surface | None = None
         kind = _kind(reply_features(surface, asked))
     else:
         kind = "answer_attempt" if used_tools else "missing"
-    wants = "needs" in cues or "waits" in cues
     is_work = surface.code_lines >= _SUBSTANTIAL_CODE_LINES or (
-        form == "prose" and (kind == "answer_attempt" or not wants)
+        form == "prose" and (kind == "answer_attempt" or not surface.wants)
     )
     has_media = any(part.text is None for message in turn.after for part in message.parts)
     must_stay = used_tools or has_media or "promises" in cues
     is_bill = len(words) < _SUBSTANTIAL_WORDS and ("commits" in cues or "comes to" in lowered)
     may_quote = is_bill or (form in ("short", "prose") and "assumes" not in cues)
     prices = prices_in(lowered) if may_quote and "solves" not in cues else NOTHING
-    asks = wants or "?" in lowered[-400:]
+    asks = surface.wants or "?" in lowered[-400:]
     return Reply(text, lowered, kind, form, len(words), cues, asks, is_work, must_stay, prices)
 
 
@@ -220,10 +223,9 @@ def reply_features(surface: Surface, asked: frozenset[str]) -> Features:
     tail, closing = words[-_CLOSING_WORDS:], surface.closing
     last_mark = lowered.rstrip()[-1:]
     echoed = sum([stem in ending for stem in asked]) / len(asked) if asked else 0.0
-    wants = "needs" in cues or "waits" in cues
     numbered = any(word[0].isdigit() for word in tail[-12:])
     shape = [
-        f"{form} wants {wants}",
+        f"{form} wants {surface.wants}",
         f"{form} wants last {'needs' in closing or 'waits' in closing}",
         f"length {bucket(len(words), 4, 12, 30, 60, 120, 250)}",
         f"questions {bucket(lowered.count('?'), 1, 2, 3)}",

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from reorient.ledger.language_words import NAME_OF_CODE
 from reorient.ledger.rules.counts import LENGTHS
-from reorient.ledger.rules.finding import MOST_RULES, contradicts, find_rules, trigger_set, words_of
+from reorient.ledger.rules.finding import MOST_RULES, contradicts, trigger_set, words_of
 from reorient.ledger.rules.form import FEATURES, LOWERCASE, UPPERCASE
 from reorient.ledger.rules.own_words import own_sentences
 from reorient.ledger.rules.rule import Rule
@@ -66,10 +66,9 @@ _WORDS_IN = {
 
 
 def update_rules(
-    in_force: tuple[Rule, ...], text: str, found: tuple[Rule, ...] | None = None
+    in_force: tuple[Rule, ...], text: str, new: tuple[Rule, ...]
 ) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
-    """The rules in force after the turn `text`, and those that it replaced or withdrew."""
-    new = find_rules(text) if found is None else found
+    """The rules in force after the turn `text`, which gives `new`, and those that it replaced or withdrew."""
     if not in_force:
         return new, ()
     sentences = [s for s in own_sentences(text) if _may_withdraw(s.text)] if _may_withdraw(text) else []

@@ -14,7 +14,7 @@ turns = st.lists(st.sampled_from(PIECES + SAID), max_size=12).map(" ".join)
 
 @given(turns, turns)
 def test_any_turn_gives_rules_that_quote_it_and_can_be_checked(turn, reply):
-    in_force, ended = update_rules(ONE_OF_EACH_KIND, turn)
+    in_force, ended = update_rules(ONE_OF_EACH_KIND, turn, find_rules(turn))
     assert not set(in_force) & set(ended)
     for rule in find_rules(turn):
         assert rule.source in turn

@@ -3,6 +3,10 @@ import pytest
 from reorient.ledger.rules import find_rules, update_rules
 
 
+def after_turn(in_force, text):
+    return update_rules(in_force, text, find_rules(text))
+
+
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -35,7 +39,7 @@ from reorient.ledger.rules import find_rules, update_rules
 )
 def test_a_later_turn_ends_a_rule(first, second):
     (old,) = find_rules(first)
-    assert update_rules((old,), second) == (find_rules(second), (old,))
+    assert after_turn((old,), second) == (find_rules(second), (old,))
 
 
 @pytest.mark.parametrize(
@@ -65,19 +69,17 @@ def test_a_later_turn_ends_a_rule(first, second):
 )
 def test_a_later_turn_leaves_a_rule_in_force(first, second):
     (old,) = find_rules(first)
-    in_force, ended = update_rules((old,), second)
+    in_force, ended = after_turn((old,), second)
     assert old in in_force
     assert ended == ()
 
 
 def test_a_rule_said_again_is_held_once_and_stays_standing():
     rules = find_rules("Never use commas.")
-    assert update_rules(rules, "I said no commas.") == (rules, ())
+    assert after_turn(rules, "I said no commas.") == (rules, ())
 
 
 def test_only_the_named_rule_of_a_sentence_is_withdrawn():
-    in_force, ended = update_rules(
-        find_rules("No commas and no emoji."), "Emoji are OK, but still no commas."
-    )
+    in_force, ended = after_turn(find_rules("No commas and no emoji."), "Emoji are OK, but still no commas.")
     assert [rule.kind for rule in in_force] == ["commas"]
     assert [rule.kind for rule in ended] == ["emoji"]
