@@ -1,7 +1,6 @@
 """Anthropic's Messages: `system` stands apart, and tool results are blocks in a user-role message."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from reorient.dialects.base import Body, ObservedReply
@@ -36,7 +35,7 @@ def with_tool_results(message: Message) -> Message:
     for part in message.parts:
         is_result = part.text is None and part.raw.get("type") == "tool_result"
         parts += read_content(part.raw.get("content"))[1] if is_result else [part]
-    return replace(message, role="tool", text=joined_text(parts), parts=tuple(parts))
+    return message._replace(role="tool", text=joined_text(parts), parts=tuple(parts))
 
 
 class AnthropicDialect(ChatDialect):
@@ -46,7 +45,7 @@ class AnthropicDialect(ChatDialect):
         message = super().read(raw, position)
         if message.role == "system" and message.media:
             # Its other blocks add and remove tools.
-            return replace(message, parts=tuple([part for part in message.parts if part.text is not None]))
+            return message._replace(parts=tuple([part for part in message.parts if part.text is not None]))
         return with_tool_results(message)
 
     def conform(self, prompt: Sequence[Message], original: Sequence[Message]) -> Sequence[Message]:

@@ -1,9 +1,9 @@
 """A read-only view of a request's messages. The client's own objects ride along as `raw`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -26,8 +26,7 @@ class ToolCall:
     """It only looked something up. Any other call is taken to have had an effect."""
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     role: Role
     text: str
     """All text parts, joined; media and reasoning leave no trace here."""
@@ -46,12 +45,12 @@ class Message:
 
     @property
     def media(self) -> tuple[Part, ...]:
-        return tuple(part for part in self.parts if part.text is None)
+        return tuple([part for part in self.parts if part.text is None])
 
     def with_parts(self, parts: Sequence[Part]) -> "Message":
         """This message with other content; its other keys survive."""
-        text = "".join(part.text for part in parts if part.text)
-        return replace(self, text=text, parts=tuple(parts), edited=True)
+        text = "".join([part.text for part in parts if part.text])
+        return self._replace(text=text, parts=tuple(parts), edited=True)
 
     def with_text(self, before: str = "", after: str = "") -> "Message":
         """This message with text added around its content."""
@@ -62,11 +61,10 @@ class Message:
         return self.text == earlier.text and not earlier.media
 
     def without_reasoning(self) -> "Message":
-        return replace(self, signed=False, drops_reasoning=True) if self.signed else self
+        return self._replace(signed=False, drops_reasoning=True) if self.signed else self
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(NamedTuple):
     """What a user sent at one go, and all that follows it up to the next turn."""
 
     user: Message
@@ -117,7 +115,7 @@ class Conversation:
         last = self.turns[turn]
         if last.user is self.messages[-1]:
             return self
-        turns = (*self.turns[:turn], replace(last, after=()))
+        turns = (*self.turns[:turn], last._replace(after=()))
         return Conversation(self.messages[: last.user.position + 1], self.preamble, turns)
 
 

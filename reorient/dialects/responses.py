@@ -1,7 +1,6 @@
 """OpenAI's Responses: `input` is a string or typed items, and `instructions` stands apart."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -90,7 +89,7 @@ class ResponsesDialect(ChatDialect):
                 sent[reasoning.position] = reasoning
                 continue
             sent.pop(reasoning.position, None)
-            sent.update({message.position: replace(message, drops_reasoning=True) for message in kept})
+            sent.update({message.position: message._replace(drops_reasoning=True) for message in kept})
         return [sent[position] for position in sorted(sent)]
 
 

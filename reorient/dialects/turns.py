@@ -33,7 +33,7 @@ def _with_read_only(message: Message, names: Collection[str]) -> Message:
     if not message.calls:
         return message
     calls = [replace(call, read_only=True) if call.name in names else call for call in message.calls]
-    return replace(message, calls=tuple(calls))
+    return message._replace(calls=tuple(calls))
 
 
 def _first_user_message(messages: Sequence[Message], pinned: int) -> int:

@@ -1,7 +1,6 @@
 import copy
 import subprocess
 import sys
-from dataclasses import replace
 from itertools import count
 from time import thread_time
 
@@ -148,7 +147,7 @@ BUSY = [
         (lambda h: [*h[:-2], h[-1]], "alternate"),
         (lambda h: [*h[:5], h[-1]], "media"),
         (lambda h: [*h[:-1], h[-1].with_parts([])], "newest user turn"),
-        (lambda h: [*h[:-2], replace(h[-2], text="Sure!"), h[-1]], "invented"),
+        (lambda h: [*h[:-2], h[-2]._replace(text="Sure!"), h[-1]], "invented"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[-2].text)], "presented as the user's"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[3].text)], "presented as the user's"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[1].text)], "served"),

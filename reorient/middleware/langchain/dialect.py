@@ -1,7 +1,6 @@
 """LangChain's messages, and the request that the pipeline is given for them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Literal
 
 from langchain_core.messages import (
@@ -43,11 +42,11 @@ class LangChainDialect(ChatDialect):
             raise UnreadableError(f"message {position} is not a LangChain message")
         message = with_tool_results(super().read(_as_chat_message(raw), position))
         if not isinstance(raw, AIMessage):
-            return replace(message, raw=raw)
+            return message._replace(raw=raw)
         blocks = [*objects_in(raw.content), *objects_in(raw.additional_kwargs.get("tool_outputs"))]
         calls = (*message.calls, *filter(None, map(_server_side_call, blocks)))
         from_gemini = str(raw.response_metadata.get("model_provider")).startswith("google")
-        return replace(message, raw=raw, calls=calls, signed=message.signed and not from_gemini)
+        return message._replace(raw=raw, calls=calls, signed=message.signed and not from_gemini)
 
     def is_media(self, block: Mapping[str, Any]) -> bool:
         block = _unwrapped(block)
