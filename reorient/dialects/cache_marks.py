@@ -1,6 +1,6 @@
 """Cache marks, which say where a cached prefix ends: how to find them, and where they go after an edit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -43,15 +43,17 @@ def with_mark(part: Part, mark: Mark | None) -> Part:
     return MarkedPart(part.text, part.raw, mark)
 
 
-def marks_in(raw: Any) -> Iterator[Mark]:
+def marks_in(raw: Any) -> list[Mark]:
     """Every mark in a message as the client sent it, in order."""
-    fields = raw if isinstance(raw, Mapping) else getattr(raw, "__dict__", {})
+    fields = raw if isinstance(raw, (dict, Mapping)) else getattr(raw, "__dict__", {})
     content = fields.get("content") or fields.get("output")
-    if isinstance(content, list | tuple):
+    marks = []
+    if isinstance(content, (list, tuple)):
         for block in content:
-            yield from marks_in(block)
+            marks += marks_in(block)
     if mark := mark_on(fields):
-        yield mark
+        marks.append(mark)
+    return marks
 
 
 def minutes(mark: Mark) -> int:
@@ -89,7 +91,7 @@ def place_marks(prompt: Sequence[Message], original: Sequence[Message]) -> list[
             message = message.with_parts(list(map(with_mark, message.parts, marks)))
             sent = list(filter(None, marks))
         else:
-            sent = list(marks_in(message.raw))
+            sent = marks_in(message.raw)
         shortest = min(filter(None, [shortest, *sent]), key=minutes, default=None)
         placed.append(message)
     return placed
@@ -104,7 +106,7 @@ def _lost_marks(prompt: Sequence[Message], original: Sequence[Message]) -> list[
         if message.role == "user":
             marks = [mark_of(part) for part in message.parts if id(part) not in sent_parts]
         else:
-            marks = [] if message.position in sent else list(marks_in(message.raw))
+            marks = [] if message.position in sent else marks_in(message.raw)
         lost += [(message.position, mark) for mark in marks if mark]
     return lost
 

@@ -108,7 +108,7 @@ class ChatDialect(BaseDialect):
 
 
 def _fields(raw: Any) -> Mapping[str, Any]:
-    if isinstance(raw, Mapping):
+    if isinstance(raw, (dict, Mapping)):
         return raw
     # The SDK lets callers append its own reply objects to the history.
     return {**getattr(raw, "__dict__", {}), **(getattr(raw, "model_extra", None) or {})}

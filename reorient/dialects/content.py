@@ -42,8 +42,10 @@ def _read_part(raw: Any, alone: bool) -> Part:
 
 def write_content(parts: Sequence[Part], text_type: str = "text") -> str | list[Any]:
     """A block for each part; or a string, for one plain text without a mark."""
-    if len(parts) <= 1 and not any(part.raw is not None or mark_of(part) for part in parts):
-        return joined_text(parts)
+    if not parts:
+        return ""
+    if len(parts) == 1 and parts[0].raw is None and not mark_of(parts[0]):
+        return parts[0].text or ""
     return [_write_part(part, text_type) for part in parts]
 
 
@@ -55,10 +57,9 @@ def _write_part(part: Part, text_type: str) -> Any:
     return {**block, **(mark or {})}
 
 
-def objects_in(value: Any) -> Iterator[Mapping[str, Any]]:
+def objects_in(value: Any) -> list[Mapping[str, Any]]:
     """The objects in a value that ought to be a list of them."""
-    if isinstance(value, list | tuple):
-        yield from (item for item in value if isinstance(item, Mapping))
+    return [item for item in value if isinstance(item, Mapping)] if isinstance(value, (list, tuple)) else []
 
 
 def blocks(content: Any, *types: str) -> Iterator[Mapping[str, Any]]:

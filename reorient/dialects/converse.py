@@ -76,7 +76,7 @@ def _read_parts(content: Sequence[Mapping[str, Any]], role: Role) -> tuple[Part,
             case {"citationsContent": {"content": cited}}:
                 parts += [Part(str(piece.get("text") or ""), piece) for piece in objects_in(cited)]
             case {"toolResult": {"content": result}} if role == "tool":
-                parts += _read_parts(list(objects_in(result)), role)
+                parts += _read_parts(objects_in(result), role)
             case {"json": value}:
                 parts.append(Part(json.dumps(value, ensure_ascii=False, default=str), block))
             case {"cachePoint": _} | {"reasoningContent": _} | {"toolUse": _} | {"toolResult": _}:

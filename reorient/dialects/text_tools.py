@@ -49,7 +49,8 @@ def calls_in_text(reply: str) -> list[ToolCall]:
     return [
         ToolCall("", found.groupdict().get("name") or "")
         for hint, pattern in _CALLS
-        if hint in reply
+        # One character is searched for many times faster than several.
+        if hint[0] in reply and hint in reply
         for found in pattern.finditer(reply)
     ]
 

@@ -21,9 +21,10 @@ def write(prompt: Sequence[Message], original: Sequence[Message], dialect: Diale
     if not isinstance(dialect, BaseDialect):
         return [dialect.write(message) if message.edited else message.raw for message in prompt]
     prompt = dialect.conform(prompt, original)
-    has_marks = any(mark for message in original for mark in marks_in(message.raw))
+    has_marks = any(marks_in(message.raw) for message in original)
     marked = place_marks(prompt, original) if has_marks else prompt
-    own_parts = {id(part) for message in original for part in message.parts}
+    may_keep_blocks = dialect.caches_by_block or has_marks
+    own_parts = {id(part) for message in original for part in message.parts} if may_keep_blocks else set()
     written, chars = [], 0
     for unmarked, message in zip(prompt, marked, strict=True):
         chars += len(message.text)
@@ -58,8 +59,8 @@ def _as_blocks(parts: Sequence[Part], ends: Sequence[bool]) -> list[Part]:
 def _end_run(run: list[Part], blocks: list[Part]) -> None:
     text = "".join([part.text or "" for part in run])
     mark: Mark | None = None
-    for part in run:
-        mark = longer(mark, mark_of(part))
+    for found in filter(None, map(mark_of, run)):
+        mark = longer(mark, found)
     run.clear()
     # Providers refuse a block that is only white space.
     if text.strip():

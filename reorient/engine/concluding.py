@@ -1,8 +1,8 @@
 """From a fold to the decision: render the prompt, validate it, and say why."""
 
-from dataclasses import replace
 from typing import Any
 
+from reorient.dialects.bypass import Bypass
 from reorient.dialects.conversation import Conversation, Dialect, estimate_tokens
 from reorient.dialects.writing import write
 from reorient.engine.decision import Decision
@@ -14,7 +14,6 @@ from reorient.strategies import Flow
 
 
 def conclude(conversation: Conversation, fold: Fold, dialect: Dialect, policy: Policy) -> Flow[Decision]:
-    unchanged = unchanged_decision(conversation, fold)
     rendering = yield from render(conversation, fold, policy)
     newest = len(conversation.turns) - 1
     last = rendering.edits[-1] if rendering.edits else None
@@ -25,7 +24,7 @@ def conclude(conversation: Conversation, fold: Fold, dialect: Dialect, policy: P
     elif step and last and last.action != step.plan.action:
         reason = f"The call for {step.plan.action} gave nothing usable, so {last.action} is used."
     if last is None and not rendering.drops_reasoning:
-        return replace(unchanged, reason=reason)
+        return unchanged_decision(conversation, fold, reason)
 
     prompt = rendering.messages
     validate(conversation, fold.entries, prompt, policy.max_added_tokens)
@@ -39,11 +38,11 @@ def conclude(conversation: Conversation, fold: Fold, dialect: Dialect, policy: P
         reason = f"The prompt extends the {last.action} of turn {last.turn + 1}."
     sent = {message.position for message in prompt}
     turns = enumerate(conversation.turns, 1)
-    return replace(
-        unchanged,
-        messages=write(prompt, conversation.messages, dialect),
+    return _decision(
+        fold,
+        write(prompt, conversation.messages, dialect),
+        reason,
         action=last.action if last else "drop_reasoning",
-        reason=reason,
         carried=carried,
         added_tokens=estimate_tokens(prompt) - estimate_tokens(conversation.messages),
         dropped_replies=tuple(
@@ -52,7 +51,13 @@ def conclude(conversation: Conversation, fold: Fold, dialect: Dialect, policy: P
     )
 
 
-def unchanged_decision(conversation: Conversation, fold: Fold) -> Decision:
+def unchanged_decision(
+    conversation: Conversation, fold: Fold, reason: str, bypass: Bypass | None = None
+) -> Decision:
+    return _decision(fold, as_they_came(conversation), reason, bypass=bypass)
+
+
+def _decision(fold: Fold, messages: list[Any], reason: str, **other_fields: Any) -> Decision:
     entry = fold.entries[-1]
     judgement = entry.judgement
     probabilities = {
@@ -61,15 +66,16 @@ def unchanged_decision(conversation: Conversation, fold: Fold) -> Decision:
         "done": judgement.done,
     }
     return Decision(
-        as_they_came(conversation),
+        messages,
         signals=fold.signals or (),
-        reason=fold.reason,
+        reason=reason,
         turn=entry.turn + 1,
         probabilities={name: min(round(value, 3), 1.0) for name, value in probabilities.items()}
         if entry.turn
         else {},
         request_turns=tuple(range(entry.request_start + 1, entry.turn + 2)),
         blocking_tools=entry.blocking_tools,
+        **other_fields,
     )
 
 

@@ -180,7 +180,7 @@ class Engine:
 
     def _replay_turn(self, conversation: Conversation, fold: Fold, dialect: Dialect) -> Decision:
         if self.policy.strategy == "off":
-            return replace(unchanged_decision(conversation, fold), reason="The strategy is off.")
+            return unchanged_decision(conversation, fold, "The strategy is off.")
         try:
             if self.is_too_long(conversation):
                 raise TimeLimitError
@@ -189,7 +189,7 @@ class Engine:
             )
         except (UnsafePromptError, TimeLimitError) as error:
             bypass, reason = _explain(error)
-            return replace(unchanged_decision(conversation, fold), reason=reason, bypass=bypass)
+            return unchanged_decision(conversation, fold, reason, bypass)
 
     def _decide(
         self, conversation: Conversation, dialect: Dialect, name: str, cache: CacheRules

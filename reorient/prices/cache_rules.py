@@ -79,6 +79,6 @@ def request_cache_rules(api: Api, body: Body, model: str) -> CacheRules:
         return rules
     # LangChain's messages are no mappings.
     holders = [*objects_in(body.get("tools")), *(api.messages(body) or ())]
-    if mark_on(body) or any(mark for holder in holders for mark in marks_in(holder)):
+    if mark_on(body) or any(map(marks_in, holders)):
         return replace(rules, automatic=True)
     return NO_CACHE

@@ -78,7 +78,7 @@ def _blocks(messages: Sequence[Message], rules: CacheRules) -> Iterator[_Block]:
             own.append(_Block(part.raw if part.text is None else part.text, part_tokens(part), mark_of(part)))
         if not rules.automatic and message.role != "user":
             # The mark may be on a tool's block, which is no part.
-            own[-1] = own[-1]._replace(mark=own[-1].mark or next(marks_in(message.raw), None))
+            own[-1] = own[-1]._replace(mark=own[-1].mark or next(iter(marks_in(message.raw)), None))
         if rules.whole_messages:
             own = [_Block([block.content for block in own], sum(block.tokens for block in own), own[-1].mark)]
         yield from own

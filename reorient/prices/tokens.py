@@ -17,14 +17,16 @@ _TEXT_LABELS: Final = ("text", "content", "txt", "md", "csv", "html", "search_re
 
 def message_tokens(message: Message) -> int:
     """An estimate of a message's input tokens: its text, documents, media and tool calls."""
-    return sum([part_tokens(part) for part in message.parts]) + TOKENS_PER_CALL * len(message.calls)
+    tokens = TOKENS_PER_CALL * len(message.calls)
+    for part in message.parts:
+        tokens += part_tokens(part)
+    return tokens
 
 
 def part_tokens(part: Part) -> int:
-    return _media_tokens(part.raw) if part.text is None else _text_tokens(part.text)
-
-
-def _text_tokens(text: str) -> int:
+    text = part.text
+    if text is None:
+        return _media_tokens(part.raw)
     # Other scripts take more tokens a character, about as they take more bytes.
     size = len(text) if text.isascii() else len(text.encode(errors="replace"))
     return -(-size // CHARS_PER_TOKEN)
