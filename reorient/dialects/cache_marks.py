@@ -102,6 +102,7 @@ def _lost_marks(prompt: Sequence[Message], original: Sequence[Message]) -> list[
     sent = {message.position for message in prompt}
     sent_parts = {id(part) for message in prompt for part in message.parts}
     lost = []
+    marks: Sequence[Mark | None]
     for message in original:
         if message.role == "user":
             marks = [mark_of(part) for part in message.parts if id(part) not in sent_parts]

@@ -7,7 +7,7 @@ from reorient.dialects.conversation import Conversation, Dialect, estimate_token
 from reorient.dialects.writing import write
 from reorient.engine.decision import Decision
 from reorient.engine.fold import Fold
-from reorient.engine.rendering import render
+from reorient.engine.rendering import remember, render
 from reorient.engine.validator import validate
 from reorient.settings import Policy
 from reorient.strategies import Flow
@@ -27,7 +27,9 @@ def conclude(conversation: Conversation, fold: Fold, dialect: Dialect, policy: P
         return unchanged_decision(conversation, fold, reason)
 
     prompt = rendering.messages
-    validate(conversation, fold.entries, prompt, policy.max_added_tokens)
+    known = {message.position for edit in rendering.edits if edit.is_known for message in edit.messages}
+    validate(conversation, fold.entries, prompt, policy.max_added_tokens, known)
+    remember(rendering.edits, conversation)
     acted_at = max(
         [last.turn if last else 0, *[span.stop for span in fold.unbound[-1:] if rendering.drops_reasoning]]
     )

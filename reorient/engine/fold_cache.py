@@ -6,6 +6,7 @@ from collections.abc import Hashable
 
 from reorient.dialects.conversation import Conversation, Message
 from reorient.engine.fold import Fold
+from reorient.engine.known_edit import MOST_KEPT_CHARS
 from reorient.prices import message_tokens
 
 _CAPACITY_BYTES = 64 * 2**20
@@ -68,7 +69,8 @@ class FoldCache:
 
     def put(self, prefixes: Prefixes, fold: Fold) -> None:
         key = prefixes.key(len(fold.entries))
-        size = _BYTES_A_CHARACTER * prefixes.characters + _BYTES_A_TURN * len(fold.entries)
+        characters = prefixes.characters + MOST_KEPT_CHARS * len(fold.steps)
+        size = _BYTES_A_CHARACTER * characters + _BYTES_A_TURN * len(fold.entries)
         if size > self._capacity // 4:
             return
         with self._lock:

@@ -28,6 +28,11 @@ class Plan:
     """Earlier turns go out as the client sent them. Otherwise, changes outside the scope are made again."""
     calls_model: bool = False
 
+    @property
+    def is_repeatable(self) -> bool:
+        """Its result follows from the turns so far and the room: no model or plug-in has a say."""
+        return not self.calls_model and self.scope is not Scope.EVERYTHING
+
     def first_turn(self, entry: Entry) -> int:
         match self.scope:
             case Scope.TURN:

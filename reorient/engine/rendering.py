@@ -1,32 +1,38 @@
 """Turns a fold's steps into the prompt. Until a new step, each prompt extends the one before."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
 from operator import is_not
+from typing import NamedTuple
 
 from reorient.dialects.conversation import CHARS_PER_TOKEN, Conversation, Message
 from reorient.engine.fold import Fold
+from reorient.engine.known_edit import KnownEdit
 from reorient.engine.plans import Plan, Scope
 from reorient.engine.steps import Step, undo_from
 from reorient.settings import Policy
 from reorient.strategies import Flow, Prompt, Situation
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
     """What one step did: `messages` stand in place of the client's at `positions`."""
 
-    turn: int
+    step: Step
     first: int
     action: str
     positions: range
     messages: Sequence[Message]
     added: int
     """The characters that it and the edits before it add."""
+    room: int
+    is_known: bool = False
+    """It has passed the validator at an earlier request."""
+
+    @property
+    def turn(self) -> int:
+        return self.step.turn
 
 
-@dataclass(frozen=True, slots=True)
-class Rendering:
+class Rendering(NamedTuple):
     messages: list[Message]
     edits: Sequence[Edit]
     drops_reasoning: bool
@@ -55,6 +61,14 @@ def render(conversation: Conversation, fold: Fold, policy: Policy) -> Flow[Rende
     return Rendering(without, edits, without is not messages)
 
 
+def remember(edits: Sequence[Edit], conversation: Conversation) -> None:
+    """Keep the edits of a prompt that has passed the validator."""
+    for edit in edits:
+        if not edit.is_known and edit.step.plan.is_repeatable:
+            history = conversation.messages[edit.positions.start : edit.positions.stop]
+            edit.step.known = KnownEdit.of(edit.messages, history, edit.room) or edit.step.known
+
+
 def _make_edit(
     conversation: Conversation, fold: Fold, policy: Policy, earlier: Sequence[Edit], step: Step, plan: Plan
 ) -> Flow[Edit | None]:
@@ -62,22 +76,24 @@ def _make_edit(
     turns, first = conversation.turns, plan.first_turn(fold.entries[step.turn])
     start = 0 if plan.scope is Scope.EVERYTHING else turns[first].start
     positions = range(start, turns[step.turn].user.position + 1)
-    history = list(conversation.messages[positions.start : positions.stop])
+    history = conversation.messages[positions.start : positions.stop]
     added = next((edit.added for edit in reversed(earlier) if edit.turn < first), 0)
     room = policy.max_added_tokens * CHARS_PER_TOKEN - max(added, 0)
-    replayed = step.turn < len(turns) - 1 or turns[step.turn].used_tools
-    situation = Situation(
-        conversation, fold.entries, step.turn, first, history.copy(), policy, room, replayed
-    )
-    outcome = plan.strategy(situation)
-    result: Prompt = (yield from outcome) if isinstance(outcome, Generator) else outcome
+    result: Prompt = step.known.repeat(history, room) if step.known else None
+    is_known = result is not None
+    if not is_known:
+        replayed = step.turn < len(turns) - 1 or turns[step.turn].used_tools
+        situation = Situation(
+            conversation, fold.entries, step.turn, first, list(history), policy, room, replayed
+        )
+        outcome = plan.strategy(situation)
+        result = (yield from outcome) if isinstance(outcome, Generator) else outcome
     if result is None:
         return None
     if len(result) == len(history) and not any(map(is_not, result, history)):
-        return Edit(step.turn, first, plan.action, positions, (), added)
-    return Edit(
-        step.turn, first, plan.action, positions, result, max(added, 0) + _size(result) - _size(history)
-    )
+        return Edit(step, first, plan.action, positions, (), added, room)
+    added = max(added, 0) + _size(result) - _size(history)
+    return Edit(step, first, plan.action, positions, result, added, room, is_known)
 
 
 def _without_unbound_reasoning(

@@ -1,18 +1,21 @@
 """The changes that a prompt is built from, and what becomes of the earlier ones when a new one is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
+from reorient.engine.known_edit import KnownEdit
 from reorient.engine.plans import Plan, Scope
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Step:
     turn: int
     first: int
     """The first turn that it replaces."""
     plan: Plan
     fallback: Plan | None = None
+    known: KnownEdit | None = field(default=None, compare=False, repr=False)
+    """The only field that changes. Every cached fold that has this step shares it."""
 
     @property
     def drops_replies(self) -> bool:

@@ -1,6 +1,6 @@
 """What must hold for every prompt that we change, whichever strategy made it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 
 from reorient.dialects.conversation import Conversation, Message, Turn, estimate_tokens
@@ -18,9 +18,16 @@ _SHORTEST_REQUEST = 8
 
 
 def validate(
-    conversation: Conversation, entries: Sequence[Entry], prompt: Sequence[Message], cap: int
+    conversation: Conversation,
+    entries: Sequence[Entry],
+    prompt: Sequence[Message],
+    cap: int,
+    known: Container[int] = (),
 ) -> None:
-    """Raise `UnsafePromptError` unless the prompt is safe."""
+    """Raise `UnsafePromptError` unless the prompt is safe.
+
+    The edits at the positions `known` have had their wording checked before, after the same turns.
+    """
     original = conversation.messages
     _require(_only_user_text_is_edited(original, prompt), "a message was invented, moved or altered")
     sent = {message.position: message for message in prompt}
@@ -34,9 +41,10 @@ def validate(
         estimate_tokens(prompt) - estimate_tokens(original) <= cap + 1, "it adds more tokens than the cap"
     )
     _require(_newest_turn_is_there(conversation, entries, prompt), "the newest user turn is gone")
+    unchecked = {message.position for message in prompt if message.edited and message.position not in known}
     for entry, turn in zip(entries, conversation.turns, strict=True):
         for message in turn.sent:
-            if message.position in sent and sent[message.position].edited:
+            if message.position in unchecked:
                 _check_edit(conversation, entries, entry, sent[message.position])
 
 
@@ -61,10 +69,9 @@ def _only_user_text_is_edited(original: Sequence[Message], prompt: Sequence[Mess
 def _tool_exchanges_are_whole(conversation: Conversation, sent: dict[int, Message]) -> bool:
     """All that follows a turn which used tools is there unedited, those written as text included."""
     kept = [message for message in conversation.preamble if message.calls or message.role == "tool"]
+    unedited = {position for position, message in sent.items() if not message.edited}
     for turn in conversation.turns:
-        is_whole = all(
-            message.position in sent and not sent[message.position].edited for message in turn.after
-        )
+        is_whole = unedited.issuperset([message.position for message in turn.after])
         if not is_whole and tools_used(turn, ())[0]:
             return False
     return all(message.position in sent for message in kept)
@@ -109,7 +116,7 @@ def _check_edit(conversation: Conversation, entries: Sequence[Entry], entry: Ent
         unquoted.append(part.text or "")
         if id(part) not in own and not isinstance(part, Statement):
             added.append(part.text or "")
-    others = [each for turn in recent[:-1] for each in (*turn.sent, *turn.after)] + list(recent[-1].sent)
+    others = conversation.messages[recent[0].start : recent[-1].user.position + 1]
     _require(not _quotes_others(others, "".join(added)), "a reply is presented as the user's words")
     _require(not _reopens(entries, entry, "".join(unquoted), recent), "a request that was served is restated")
 
