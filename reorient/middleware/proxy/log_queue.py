@@ -4,8 +4,8 @@ import contextlib
 import logging
 import os
 import queue
+import threading
 import time
-from logging.handlers import QueueHandler, QueueListener
 
 MAX_WAITING = 20_000
 _FLUSH_SECONDS = 2.0
@@ -15,48 +15,58 @@ _BATCH_BYTES = 4096
 _STDERR = 2
 
 
-class LogQueue(QueueHandler):
-    """While `MAX_WAITING` lines wait, further ones are lost."""
+class LogQueue(logging.Handler):
+    """While `MAX_WAITING` lines wait, further ones are lost.
 
-    def __init__(self, descriptor: int = _STDERR) -> None:
-        self._lines: queue.Queue[logging.LogRecord] = queue.Queue(MAX_WAITING)
-        super().__init__(self._lines)
-        QueueListener(self._lines, _LineWriter(descriptor, self._lines)).start()
-
-    def enqueue(self, record: logging.LogRecord) -> None:
-        with contextlib.suppress(queue.Full):
-            super().enqueue(record)
-
-    def flush(self) -> None:
-        """Called at exit. The listener's own `stop` would wait for ever on a log that nobody reads."""
-        deadline = time.monotonic() + _FLUSH_SECONDS
-        while self._lines.unfinished_tasks and time.monotonic() < deadline:
-            time.sleep(0.01)
-
-
-class _LineWriter(logging.Handler):
-    """Writes several lines at once, since each write takes the interpreter from the event loop.
-
-    It is no `StreamHandler`: that holds locks while it writes, so a full pipe would hang the exit.
+    A `QueueHandler` would copy each record. A `StreamHandler` behind it would hold locks while it writes,
+    so a full pipe would hang the exit.
     """
 
-    def __init__(self, descriptor: int, waiting: queue.Queue[logging.LogRecord]) -> None:
+    def __init__(self, descriptor: int = _STDERR) -> None:
         super().__init__()
-        self._descriptor, self._waiting = descriptor, waiting
+        self._descriptor = descriptor
+        self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._batch = b""
+        self._queued = self._taken = self._written = 0
+        threading.Thread(target=self._run, name="reorient-log", daemon=True).start()
 
-    def handle(self, record: logging.LogRecord) -> bool:
-        line = f"{record.getMessage()}\n".encode(errors="backslashreplace")
-        if len(self._batch) + len(line) > _BATCH_BYTES:
-            self._write()
-        self._batch += line
-        if self._waiting.empty():
-            self._write()
-            time.sleep(_GATHERING_SECONDS)
-        return True
+    @property
+    def waiting(self) -> int:
+        """How many lines are yet to be written."""
+        return self._queued - self._written
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self.waiting >= MAX_WAITING:
+            return
+        try:
+            line = f"{self.format(record)}\n".encode(errors="backslashreplace")
+        except Exception:  # noqa: BLE001 - as every handler does
+            self.handleError(record)
+            return
+        self._queued += 1
+        self._lines.put(line)
+
+    def flush(self) -> None:
+        """Called at exit. It does not wait for ever on a log that nobody reads."""
+        deadline = time.monotonic() + _FLUSH_SECONDS
+        while self.waiting and time.monotonic() < deadline:
+            time.sleep(0.01)
+
+    def _run(self) -> None:
+        """Writes several lines at once, since each write takes the interpreter from the event loop."""
+        while True:
+            line = self._lines.get()
+            if len(self._batch) + len(line) > _BATCH_BYTES:
+                self._write()
+            self._batch += line
+            self._taken += 1
+            if self._lines.empty():
+                self._write()
+                time.sleep(_GATHERING_SECONDS)
 
     def _write(self) -> None:
         batch, self._batch = self._batch, b""
         with contextlib.suppress(OSError):
             while batch:
                 batch = batch[os.write(self._descriptor, batch) :]
+        self._written = self._taken

@@ -154,10 +154,10 @@ def test_past_its_bound_the_log_loses_the_newest_lines():
     handler = LogQueue(writing)
     for number in range(2 * MAX_WAITING):
         handler.handle(logging.makeLogRecord({"msg": f"{number:099}"}))
-    assert handler.queue.qsize() <= MAX_WAITING
+    assert handler.waiting <= MAX_WAITING
     with open(reading) as log:
         assert [int(log.readline()) for _ in range(MAX_WAITING)] == list(range(MAX_WAITING))
-    wait_until(lambda: not handler.queue.unfinished_tasks)
+    wait_until(lambda: not handler.waiting)
     handler.close()
     os.close(writing)
 
