@@ -8,13 +8,15 @@ _GROWTH = 1.5
 
 def detect(ledger: Ledger) -> Signal | None:
     answered = ledger.entries[-2]
-    tries = [turn for turn in answered.request if not ledger.reply_to(turn).only_asks]
-    attempts = [turn for turn in tries if ledger.reply_to(turn).is_attempt]
-    if len(tries) < 2 or not attempts:
+    tries = [
+        (len(reply.text), turn) for turn in answered.request if not (reply := ledger.reply_to(turn)).only_asks
+    ]
+    if len(tries) < 2:
         return None
-    start, last = min(tries, key=lambda turn: len(ledger.reply_to(turn).text)), tries[-1]
-    first, latest = len(ledger.reply_to(start).text), len(ledger.reply_to(last).text)
+    (first, start), (latest, last) = min(tries), tries[-1]
     if not first or latest < _GROWTH * first:
+        return None
+    if not any(ledger.reply_to(turn).is_attempt for _, turn in tries):
         return None
     additions = ledger.entries[start + 1 : last + 1]
     added = sum([len(entry.user_turn.text) for entry in additions])

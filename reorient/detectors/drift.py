@@ -7,13 +7,6 @@ from reorient.detectors.signal import Signal, excerpt
 from reorient.ledger import AssistantReply, Entry, Ledger
 
 _RECENT_TURNS = 12
-_BAN = re.compile(
-    r"\b(?:(?:do not|don['’]t|never) (?:use|include|add|mention|put|suggest)|avoid(?: using)?|leave out) "
-    r"(?:(?:any|the|my|our) )?`?(?!(?:it|th(?:at|em|is|ose))\b)"
-    r"([\w.]{3,40}(?:\(\))?)`?(?:[.,!]|$| (?:in|at|please)\b)",
-    re.IGNORECASE,
-)
-_BAN_HINTS = ("not", "n't", "n’t", "ever", "void", "eave")
 _DENIAL = re.compile(
     r"\b(?:no|not|without|avoid\w*|instead|free|skip\w*|omit\w*|exclud\w*|remov\w*)\b|n['’]t"
 )
@@ -48,8 +41,7 @@ def broken_rule(ledger: Ledger) -> tuple[Rule, str] | None:
 def _broken_ban(requirements: list[Entry], reply: AssistantReply) -> Signal | None:
     """A ban on a thing, as in "do not use mushrooms", which a reply may still name in order to deny it."""
     for entry in requirements:
-        text = entry.user_turn.text
-        for banned in _BAN.findall(text) if any(map(text.__contains__, _BAN_HINTS)) else ():
+        for banned in entry.user_turn.bans:
             thing = banned.lower().rstrip(".)")
             at = _first_mention(thing, reply.lowered)
             if at >= 0 and not _DENIAL.search(reply.lowered, max(0, at - 40), at + len(thing) + 8):

@@ -26,5 +26,7 @@ def detect(ledger: Ledger) -> Signal | None:
 
 
 def _left_trace(entry: Entry, known_before: frozenset[str], reply: AssistantReply) -> bool:
-    traces = (*entry.user_turn.details, *entry.judgement.keywords - known_before)
-    return any(map(reply.lowered.__contains__, traces))
+    shows = reply.lowered.__contains__
+    return any(map(shows, entry.user_turn.details)) or any(
+        map(shows, entry.judgement.keywords - known_before)
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -103,12 +104,16 @@ class Turn(NamedTuple):
         return any(message.calls or message.role in ("tool", "user") for message in self.after)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Conversation:
     messages: tuple[Message, ...]
     preamble: tuple[Message, ...]
     """What comes before the first user turn: system messages, pinned examples, a greeting."""
     turns: tuple[Turn, ...]
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(self.messages)
 
     def until(self, turn: int) -> "Conversation":
         """The conversation as it was when the user had just sent that turn."""

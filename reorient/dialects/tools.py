@@ -21,7 +21,8 @@ def server_call(call_id: Any, name: Any) -> ToolCall:
 
 def marked_read_only(definitions: Iterable[Mapping[str, Any]]) -> frozenset[str]:
     """The names whose definitions all carry MCP's `readOnlyHint`. Two servers may share a name."""
-    marked, unmarked = set[str](), set[str]()
+    marked: set[str] = set()
+    unmarked: set[str] = set()
     for definition in definitions:
         function = definition.get("function")
         fields = {**definition, **function} if isinstance(function, Mapping) else definition

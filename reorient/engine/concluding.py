@@ -46,7 +46,7 @@ def conclude(conversation: Conversation, fold: Fold, dialect: Dialect, policy: P
         reason,
         action=last.action if last else "drop_reasoning",
         carried=carried,
-        added_tokens=estimate_tokens(prompt) - estimate_tokens(conversation.messages),
+        added_tokens=estimate_tokens(prompt) - conversation.tokens,
         dropped_replies=tuple(
             [number for number, turn in turns if turn.after and turn.after[0].position not in sent]
         ),

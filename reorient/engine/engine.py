@@ -11,7 +11,7 @@ from typing import Any
 from reorient.detectors import BUILT_IN, Detector, Signal
 from reorient.dialects.bypass import Bypass
 from reorient.dialects.chat_messages import CHAT
-from reorient.dialects.conversation import Conversation, Dialect, estimate_tokens
+from reorient.dialects.conversation import Conversation, Dialect
 from reorient.dialects.turns import read
 from reorient.dialects.writing import write
 from reorient.engine import plugins
@@ -94,7 +94,7 @@ class Engine:
         """Whether deciding on these messages could hold up an event loop."""
         if self.policy.semantic or not isinstance(messages, Conversation):
             return True
-        return len(messages.messages) > _HEAVY_MESSAGES or estimate_tokens(messages.messages) > _HEAVY_TOKENS
+        return len(messages.messages) > _HEAVY_MESSAGES or messages.tokens > _HEAVY_TOKENS
 
     def is_too_long(self, messages: Any) -> bool:
         """Whether the chat will pass through with the bypass `time_limit`. This reads no message."""

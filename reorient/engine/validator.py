@@ -37,11 +37,11 @@ def validate(
     )
     _require(_alternates(prompt) or not _alternates(original), "the roles no longer alternate")
     _require(_media(prompt) == _media(original), "media were lost, doubled or reordered")
-    _require(
-        estimate_tokens(prompt) - estimate_tokens(original) <= cap + 1, "it adds more tokens than the cap"
-    )
+    _require(estimate_tokens(prompt) - conversation.tokens <= cap + 1, "it adds more tokens than the cap")
     _require(_newest_turn_is_there(conversation, entries, prompt), "the newest user turn is gone")
     unchecked = {message.position for message in prompt if message.edited and message.position not in known}
+    if not unchecked:
+        return
     for entry, turn in zip(entries, conversation.turns, strict=True):
         for message in turn.sent:
             if message.position in unchecked:

@@ -35,7 +35,7 @@ def tools_used(turn: Turn, read_only: Collection[str]) -> tuple[bool, tuple[str,
     calls = [call for message in turn.after for call in message.calls] + calls_in_text(turn.reply)
     if not calls:
         # A result whose call we cannot see may be of anything.
-        return turn.used_tools, ("unnamed",) * turn.used_tools
+        return (True, ("unnamed",)) if turn.used_tools else (False, ())
     with_effect = [call.name or "unnamed" for call in calls if not (call.read_only or call.name in read_only)]
     return True, tuple(dict.fromkeys(with_effect))
 

@@ -1,7 +1,7 @@
 """All that the ledger takes from the messages before the first turn."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from reorient.dialects.conversation import Conversation, Message
 from reorient.judge import Judge
@@ -10,8 +10,7 @@ from reorient.settings import Policy
 _GREETING_CHARS = 300
 
 
-@dataclass(frozen=True, slots=True)
-class Scene:
+class Scene(NamedTuple):
     system: Hashable
     """What the judge took from the system prompt."""
     has_greeting: bool

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reorient.dialects.conversation import Turn
-from reorient.ledger.details import names_in, numbers_in
+from reorient.ledger.details import bans_in, names_in, numbers_in
 from reorient.ledger.own_words import without_material, without_template
 from reorient.prices import message_tokens
 
@@ -31,6 +31,10 @@ class UserTurn:
     def details(self) -> tuple[str, ...]:
         """Its numbers and names, in lower case."""
         return (*sorted(self.numbers), *map(str.lower, names_in(self.text)))[:_MOST_DETAILS]
+
+    @cached_property
+    def bans(self) -> tuple[str, ...]:
+        return bans_in(self.text)
 
     @property
     def is_plain(self) -> bool:

@@ -11,7 +11,7 @@ from functools import partial
 
 from reorient.dialects import Body, codec
 from reorient.dialects.bypass import Bypass
-from reorient.dialects.conversation import CHARS_PER_TOKEN, Conversation, estimate_tokens
+from reorient.dialects.conversation import CHARS_PER_TOKEN, Conversation
 from reorient.dialects.responses import RESPONSES_API
 from reorient.engine import Decision, Engine, Flow, SideCall
 from reorient.errors import UnreadableError
@@ -146,7 +146,7 @@ class Pipeline:
             exchange.chat = _read_chat(self.engine, exchange)
         except UnreadableError:
             return bypass or "unreadable"
-        exchange.meter.prompt_tokens = estimate_tokens(exchange.chat.messages)
+        exchange.meter.prompt_tokens = exchange.chat.tokens
         exchange.cache_rules = request_cache_rules(api, body, exchange.model)
         return bypass
 
