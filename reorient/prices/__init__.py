@@ -7,7 +7,7 @@ from reorient.prices.cache_rules import (
     cache_rules,
     request_cache_rules,
 )
-from reorient.prices.money import PriceList, usage_cost
+from reorient.prices.money import PriceList, load_list_prices, usage_cost
 from reorient.prices.prompt_cost import input_cost, input_usage
 from reorient.prices.tokens import message_tokens
 
@@ -19,6 +19,7 @@ __all__ = [
     "cache_rules",
     "input_cost",
     "input_usage",
+    "load_list_prices",
     "message_tokens",
     "request_cache_rules",
     "usage_cost",

@@ -64,6 +64,11 @@ def _with_cache_writes(price: Price, model: str) -> Price:
     return Price.model_validate({**usual, **price.model_dump(exclude_none=True)})
 
 
+def load_list_prices() -> None:
+    """Load their table now, and not when a price is first wanted."""
+    _list_price("any")
+
+
 @lru_cache(maxsize=1024)
 def _list_price(model: str) -> Price | None:
     """From the table that ships in genai-prices; nothing is fetched."""

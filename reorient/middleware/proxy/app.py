@@ -21,6 +21,7 @@ from reorient.middleware.proxy.routes import own_router
 from reorient.middleware.proxy.state import ProxyState
 from reorient.middleware.proxy.upstream import Sessions, open_sessions
 from reorient.middleware.proxy.websocket_relay import WebSocketRelay
+from reorient.prices import load_list_prices
 from reorient.settings import Settings
 
 _OWN_PATHS = ("/healthz", "/metrics", "/reorient")
@@ -87,6 +88,9 @@ class Proxy:
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         try:
+            if self.monitor.recorder:
+                # Without cached bytecode this takes 70 MB for a moment, and would pause every open stream.
+                load_list_prices()
             async with (
                 self._following_settings(),
                 open_sessions(self.settings.upstream_idle_timeout) as self._sessions,
