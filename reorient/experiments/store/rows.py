@@ -1,7 +1,6 @@
 """Events as rows. The upstream and the caller chose some values, and none may spoil a whole batch."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import orjson
@@ -133,9 +132,12 @@ def untied_id(opening: str, request: str) -> str:
 
 def as_ranges(turns: Sequence[int]) -> str:
     """Such as "1-3, 5", since a long chat would repeat thousands of numbers at each request."""
-    if not turns:
-        return ""
-    runs = [[turn for _, turn in run] for _, run in groupby(enumerate(turns), lambda pair: pair[1] - pair[0])]
+    runs: list[list[int]] = []
+    for turn in turns:
+        if runs and runs[-1][-1] == turn - 1:
+            runs[-1].append(turn)
+        else:
+            runs.append([turn])
     return ", ".join([f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])
 
 
