@@ -18,9 +18,10 @@ from pathlib import Path
 import pytest
 
 from reorient.errors import SettingsError
+from reorient.middleware.proxy import app
 from reorient.middleware.proxy.log_queue import MAX_WAITING, LogQueue
 from reorient.middleware.proxy.server import listen
-from tests.middleware.proxy.rig import Command, body
+from tests.middleware.proxy.rig import Command, body, running
 from tests.upstream import events, open_stream, say, wait_until
 
 
@@ -136,6 +137,14 @@ def test_a_wrong_key_is_named_at_start_up_in_one_line(tmp_path):
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 2
     assert result.stderr == "reorient: unknown setting strategi (in reorient.toml): did you mean strategy?\n"
+
+
+@pytest.mark.parametrize("record", [True, False])
+def test_a_proxy_that_records_loads_the_list_prices_before_it_serves(upstream, tmp_path, monkeypatch, record):
+    loads = []
+    monkeypatch.setattr(app, "load_list_prices", lambda: loads.append(True))
+    with running(upstream=upstream.url, record=record, db=str(tmp_path / "events.db")):
+        assert bool(loads) == record
 
 
 def test_a_log_that_nobody_reads_holds_nothing_up():
