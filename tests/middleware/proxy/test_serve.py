@@ -18,9 +18,10 @@ from pathlib import Path
 import pytest
 
 from reorient.errors import SettingsError
+from reorient.middleware.proxy import app
 from reorient.middleware.proxy.log_queue import MAX_WAITING, LogQueue
 from reorient.middleware.proxy.server import listen
-from tests.middleware.proxy.rig import Command, body
+from tests.middleware.proxy.rig import Command, body, running
 from tests.upstream import events, open_stream, say, wait_until
 
 
@@ -138,6 +139,14 @@ def test_a_wrong_key_is_named_at_start_up_in_one_line(tmp_path):
     assert result.stderr == "reorient: unknown setting strategi (in reorient.toml): did you mean strategy?\n"
 
 
+@pytest.mark.parametrize("record", [True, False])
+def test_a_proxy_that_records_loads_the_list_prices_before_it_serves(upstream, tmp_path, monkeypatch, record):
+    loads = []
+    monkeypatch.setattr(app, "load_list_prices", lambda: loads.append(True))
+    with running(upstream=upstream.url, record=record, db=str(tmp_path / "events.db")):
+        assert bool(loads) == record
+
+
 def test_a_log_that_nobody_reads_holds_nothing_up():
     reading, writing = os.pipe()
     handler = LogQueue(writing)
@@ -154,10 +163,10 @@ def test_past_its_bound_the_log_loses_the_newest_lines():
     handler = LogQueue(writing)
     for number in range(2 * MAX_WAITING):
         handler.handle(logging.makeLogRecord({"msg": f"{number:099}"}))
-    assert handler.queue.qsize() <= MAX_WAITING
+    assert handler.waiting <= MAX_WAITING
     with open(reading) as log:
         assert [int(log.readline()) for _ in range(MAX_WAITING)] == list(range(MAX_WAITING))
-    wait_until(lambda: not handler.queue.unfinished_tasks)
+    wait_until(lambda: not handler.waiting)
     handler.close()
     os.close(writing)
 
