@@ -2,9 +2,23 @@
 
 from dataclasses import dataclass, field, replace
 
+import pytest
+
+from reorient import api
+from reorient.engine import engine
 from reorient.judge import LABELS, Relations, load_judge
 
 SHIPPED, _ = load_judge()
+
+STOCK_LABELS = {
+    "Make it shorter.": "E",
+    "Why do you say that?": "F",
+    "Thanks!": "G",
+    "What is the capital of Peru?": "N",
+    "What will the workshop cost in total?": "N",
+    "How many apples does Mia have left?": "N",
+    "Now describe a lake.": "N",
+}
 
 
 @dataclass
@@ -42,3 +56,13 @@ class ScriptedJudge:
 
 def _sure_of(letter):
     return Relations(*(float(letter == each) for each in LABELS))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def scripted_judge():
+    """Every engine that this process makes gets a `ScriptedJudge` with the stock labels."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engine, "load_judge", lambda *_, **__: (ScriptedJudge(STOCK_LABELS), {}))
+        # `prepare` keeps its engines.
+        patch.setattr(api, "_engine_for", api._engine_for.__wrapped__)
+        yield

@@ -1,5 +1,6 @@
 """Fits the judge's first stage: how rare each word is, and logistic regressions on each text's n-grams."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 from reorient.judge import features
 from reorient.judge.adapting import ngram_matrix
-from reorient.judge.inputs import SCORES, NgramModels, Vector
+from reorient.judge.inputs import SCORES, NgramModels, Vector, passage_scores
 from reorient.judge.ngrams import BUCKETS, Buckets, split_words, word_hashes
 from reorient.judge.protocol import ReplyKind
 from training.sources import FOLDS, LabelledChat, fold_of
@@ -28,6 +29,8 @@ _FREEDOM = {
 }
 """The inverse of the penalty. Scores whose labels have little noise can take more."""
 _RAREST = 7
+_SHORT_REPLY_BLOCKS = 3
+_PASSAGE_ROUNDS = 2
 _LETTERS_OF_SCORE = {
     "open": "ARE",
     "restart": "AR",
@@ -133,7 +136,7 @@ def _reply_targets(chat: LabelledChat, at: int) -> Targets:
 
 
 def _examples(chats: Sequence[LabelledChat], rarity: bytes) -> dict[str, _Rows]:
-    rows = {text: _Rows(names) for text, names in SCORES.items()}
+    rows = {text: _Rows(names) for text, names in SCORES.items() if text != "passage"}
     for chat, is_new in distinct_turns([chat for chat in chats if chat.source != "spliced"]):
         fold = fold_of(chat.group)
         turns = [features.read_turn(turn, rarity) for turn in chat.turns]
@@ -186,7 +189,48 @@ def fit_ngram_models(chats: Sequence[LabelledChat]) -> list[NgramModels]:
         for fold in range(FOLDS):
             rest = np.flatnonzero(folds != fold)
             tables[fold][text] = _fit_table(matrix[rest], counts[rest], rows.names)
+    replies = _distinct_replies(chats)
+    for fold in range(FOLDS):
+        rest = [(blocks, is_done) for blocks, is_done, its_fold in replies if its_fold != fold]
+        tables[fold]["passage"] = _fit_passage_table(rest)
     return [NgramModels(rarity, each) for each in tables]
+
+
+def _distinct_replies(chats: Sequence[LabelledChat]) -> list[tuple[Buckets, bool, int]]:
+    """Each reply's blocks, whether it reports an action, and its fold."""
+    found = {
+        reply: (done, fold_of(chat.group))
+        for chat in chats
+        if not chat.hides_replies
+        for reply, done in zip(chat.replies, chat.done, strict=False)
+        if done is not None
+    }
+    return [(features.read_reply(reply).blocks, *rest) for reply, rest in found.items()]
+
+
+def _fit_passage_table(replies: Sequence[tuple[Buckets, bool]]) -> Vector:
+    """Labels do not say which passage is the report. So short replies teach a first model, which picks it."""
+    chance = random.Random(0)
+    innocent = [_passage(blocks, chance.randrange(len(blocks) - 1)) for blocks, done in replies if not done]
+    reports = [_passage(blocks, 0) for blocks, done in replies if done and len(blocks) <= _SHORT_REPLY_BLOCKS]
+    table = _fit_reports(reports, innocent)
+    for _ in range(_PASSAGE_ROUNDS):
+        picks = [(_passage(blocks, passage_scores(table, blocks).argmax()), done) for blocks, done in replies]
+        innocent += [passage for passage, done in picks if not done]
+        table = _fit_reports([passage for passage, done in picks if done], innocent)
+    return table
+
+
+def _passage(blocks: Buckets, first: int | np.intp) -> bytes:
+    return blocks[first : first + 2].tobytes()
+
+
+def _fit_reports(reports: Sequence[bytes], innocent: Sequence[bytes]) -> Vector:
+    rows = _Rows(SCORES["passage"])
+    for passages, is_done in ((reports, True), (innocent, False)):
+        for passage in passages:
+            rows.add(np.frombuffer(passage, np.uint32), 0, 1.0, {"done": is_done})
+    return _fit_table(rows.matrix(), np.array(rows.counts), rows.names)
 
 
 def averaged(models: Sequence[NgramModels]) -> NgramModels:

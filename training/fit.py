@@ -13,16 +13,17 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from benchmarks.judgement import corpora
-from reorient.judge import LABELS
+from reorient.judge import LABELS, Relations
 from reorient.judge.learned import LearnedJudge
 from reorient.judge.weights import SHIPPED, Weights
+from reorient.ledger.entries import POSSIBLE
 from training import first_stage, probe, second_stage, sources
 from training.encoder_stage import fit_encoder_weights
 from training.second_stage import Examples
 from training.spliced import spliced_chats
 
 _THRESHOLDS = (0.65, 0.7, 0.725, 0.75, 0.775, 0.8, 0.825, 0.85, 0.875, 0.9)
-_DONE_THRESHOLDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
+_DONE_THRESHOLDS = (0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.05)
 
 
 def main() -> None:
@@ -63,13 +64,15 @@ def print_cross_validation(examples: Examples, folds: Sequence[Weights]) -> None
     pairs = zip(examples.folds[examples.is_real], examples.inputs[examples.is_real], strict=True)
     probabilities = softmax([folds[fold].relation.logits(inputs) for fold, inputs in pairs], axis=1)
     letters = np.array(list(LABELS))[examples.targets["relation"][examples.is_real]]
-    restart, is_open = probabilities[:, :2].sum(axis=1), probabilities[:, :3].sum(axis=1)
+    turns = [Relations(*row) for row in probabilities]
+    restart = np.array([turn.restart for turn in turns]) * ~examples.is_copy[examples.is_real]
+    restate = np.array([turn.restate if turn.restart >= POSSIBLE else 0 for turn in turns])
     fresh, finished, needed = (np.isin(letters, list(group)) for group in ("AR", "FNG", "EFG"))
     print(f"{len(letters):,} real turns, cross-validated\n")
     print("| Threshold | As `recap`: caught | finished restated | As `consolidate`: right | reply missing |")
     print("|---|---|---|---|---|")
     for threshold in _THRESHOLDS:
-        recaps, restarts = (restart >= 0.5) & (is_open >= threshold), restart >= threshold
+        recaps, restarts = restate >= threshold, restart >= threshold
         shares = recaps[fresh], recaps[finished], fresh[restarts], restarts[needed]
         print(f"| {threshold} | " + " | ".join(f"{each.mean():.1%}" for each in shares) + " |")
 

@@ -10,10 +10,11 @@ from sklearn.neural_network import MLPClassifier
 
 from reorient.judge import features
 from reorient.judge.features import RECENT_TURNS
-from reorient.judge.inputs import COLUMNS, NgramModels, Reading, Vector, network_inputs
+from reorient.judge.inputs import COLUMNS, WIDTH, NgramModels, Reading, Vector, network_inputs
 from reorient.judge.learned import REPLY_COLUMNS
 from reorient.judge.protocol import LABELS, ReplyKind
 from reorient.judge.weights import Network
+from reorient.ledger.safety import is_copy
 from training.first_stage import distinct_turns, is_correction, known, weight_of
 from training.sources import FOLDS, LabelledChat, fold_of
 
@@ -32,6 +33,8 @@ class Examples:
     folds: np.ndarray
     hides_replies: np.ndarray
     is_real: np.ndarray
+    is_copy: np.ndarray
+    """The turn is its request sent again, so that no restart joins the two."""
     readings: Sequence[tuple[Reading, Sequence[Reading]]]
     """Each turn's, with those of the recent turns before it."""
 
@@ -52,7 +55,7 @@ class Shape:
 
 SHAPES = {
     "relation": Shape(len(LABELS), hidden=40, dropout=0.2, epochs=20, members=2),
-    "done": Shape(2, hidden=16, dropout=0.1, epochs=12, members=1),
+    "done": Shape(2, hidden=24, dropout=0.2, epochs=20, members=1),
     "corrects": Shape(2, hidden=12, dropout=0.1, epochs=30, members=1),
     "reply_kind": Shape(
         len(get_args(ReplyKind)), hidden=12, dropout=0.0, epochs=40, members=1, columns=REPLY_COLUMNS
@@ -72,12 +75,12 @@ def read_examples(chats: Sequence[LabelledChat], models: Sequence[NgramModels]) 
             if at and is_new[at]:
                 inputs.append(network_inputs(system, recent, readings[-1], at))
                 weight = weight_of(chat, at) * (_REAL_WEIGHT if chat.is_real else 1)
-                rows.append((*_classes(chat, at), weight, fold, chat.hides_replies, chat.is_real))
+                marks = chat.hides_replies, chat.is_real, is_copy(turn, chat.turns[chat.request_start(at)])
+                rows.append((*_classes(chat, at), weight, fold, *marks))
                 contexts.append((readings[-1], recent))
-    *targets, weights, folds, hidden, is_real = map(np.array, zip(*rows, strict=True))
-    return Examples(
-        np.array(inputs), dict(zip(SHAPES, targets, strict=True)), weights, folds, hidden, is_real, contexts
-    )
+    *classes, weights, folds, hidden, is_real, copies = map(np.array, zip(*rows, strict=True))
+    targets = dict(zip(SHAPES, classes, strict=True))
+    return Examples(np.array(inputs), targets, weights, folds, hidden, is_real, copies, contexts)
 
 
 def _classes(chat: LabelledChat, at: int) -> tuple[int, int, int, int]:
@@ -128,8 +131,8 @@ def averaged(networks: Sequence[Network]) -> Network:
 def _without_hidden_replies(examples: Examples) -> Vector:
     """Where no weight may learn from a reply's wording, its scores are those of an average reply."""
     inputs, hidden = examples.inputs.copy(), examples.hides_replies
-    for offset in (0, COLUMNS["overlaps"].stop):
-        columns = slice(offset + COLUMNS["reply"].start, offset + COLUMNS["reply"].stop)
+    for offset in (0, WIDTH):
+        columns = slice(offset + COLUMNS["passage"].start, offset + COLUMNS["reply"].stop)
         has_reply = inputs[:, columns].any(axis=1)
         seen = ~hidden & has_reply
         mean = np.average(inputs[seen, columns], axis=0, weights=examples.weights[seen])

@@ -55,6 +55,11 @@ class LabelledChat:
         """Every later turn adds to the first request."""
         return set(self.labels[1:]) == {"A1"}
 
+    def request_start(self, at: int) -> int:
+        """The turn, from 0, at which a turn's request began. Where no label says, the turn before."""
+        number = (self.labels[at] or "")[1:].rstrip("?bc")
+        return int(number) - 1 if number else at - 1
+
 
 def is_held_out(chat: dict[str, Any]) -> bool:
     """A third of our families. None is an open chat, since the real test chats measure that kind."""

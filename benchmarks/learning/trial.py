@@ -86,7 +86,7 @@ def _matched_thresholds(judge: LearnedJudge, turns: Sequence[LabelledTurn]) -> d
     """The lowest that keep to the limit on the scored turns themselves. They only serve to compare."""
     finished = [turn for turn in turns if turn.label.letter in FINISHED]
     measured = measure(auto_engine(_POLICY, judge, LOOSEST), finished)
-    restated = sorted((each.open for each in measured if each.scored.is_restated), reverse=True)
+    restated = sorted((each.restate for each in measured if each.scored.is_restated), reverse=True)
     allowed = int(_LIMIT.restated * len(finished))
     # A decision's probabilities have three digits.
     threshold = restated[allowed] + 0.001 if len(restated) > allowed else LOWEST

@@ -148,7 +148,7 @@ def _limits(policy: Policy) -> dict[str, str]:
     for probability, action, least in (
         ("restart", "consolidate", thresholds.consolidate),
         ("open", "quote", thresholds.quote),
-        ("open", "recap", thresholds.recap),
+        ("restate", "recap", thresholds.recap),
     ):
         if least <= 1:
             limits[probability] = f"{limits.get(probability, '')} {action} needs {least:.0%} or more.".strip()

@@ -6,7 +6,7 @@ from reorient.ledger import Ledger
 
 def detect(ledger: Ledger) -> Signal | None:
     newest = ledger.newest
-    if not newest.builds:
+    if not newest.may_build:
         return None
     evidence = f"The request is spread over turns {newest.request_start + 1} to {newest.turn + 1}."
-    return Signal("scattered_request", newest.judgement.relations.restart, evidence)
+    return Signal("scattered_request", newest.judgement.relations.restate, evidence)

@@ -33,8 +33,8 @@ class Chooser:
         """The more a mistake would cost, the surer the judge must be."""
         entry, limits = ledger.newest, self.policy.thresholds
         relations = entry.judgement.relations
-        if entry.builds:
-            lost = signals.first(limits.restart_on, limits.restart)
+        if entry.may_build:
+            lost = entry.builds and signals.first(limits.restart_on, limits.restart)
             if lost and self._may_restart(CONSOLIDATE, ledger, relations.restart - limits.consolidate):
                 return Choice(
                     CONSOLIDATE, f"{lost.name}: a fresh answer will serve, so the replies are left out."
@@ -43,7 +43,7 @@ class Chooser:
                 return Choice(
                     QUOTE, f"{lost.name}: the request is open, so it is asked afresh with the replies quoted."
                 )
-            if relations.open >= limits.recap and (
+            if relations.restate >= limits.recap and (
                 sign := lost or signals.first(limits.restate_on, limits.restate)
             ):
                 return Choice(RECAP, f"{sign.name}: the request is probably open, so it is restated.")
@@ -103,7 +103,7 @@ def _why_not(entry: Entry) -> str:
         return "A tool served the request, so it is not restated."
     if entry.closed_until == entry.turn:
         return "The last reply may have carried something out, so the request is not restated."
-    if entry.builds:
+    if entry.may_build:
         return "The request may be open, but the judge is not sure enough or no signal is raised."
     if entry.continues:
         return "The turn seems to need the last reply."

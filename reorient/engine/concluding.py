@@ -65,6 +65,7 @@ def _decision(fold: Fold, messages: list[Any], reason: str, **other_fields: Any)
     probabilities = {
         "open": judgement.relations.open,
         "restart": judgement.relations.restart,
+        "restate": judgement.relations.restate,
         "done": judgement.done,
     }
     return Decision(

@@ -28,7 +28,7 @@ class Decision:
     added_tokens: int = 0
     """An estimate; below zero where the prompt became shorter."""
     probabilities: Mapping[str, float] = field(default_factory=dict, hash=False)
-    """The judge's, for the newest turn: "open", "restart" and "done". Empty where it was not judged."""
+    """The judge's, for the newest turn: "open", "restart", "restate" and "done". Empty if not judged."""
     request_turns: tuple[int, ...] = ()
     """The user turns, from 1, that were taken for the present request."""
     dropped_replies: tuple[int, ...] = ()

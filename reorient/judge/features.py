@@ -4,17 +4,18 @@ The shipped weights are fitted to exactly these. After any change here, run `pyt
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from math import log1p
-from operator import eq
 
 import numpy as np
 
 from reorient.judge.ngrams import (
     BUCKETS,
     Buckets,
+    block_ngrams,
     both_ends,
     character_ngrams,
     ngrams,
@@ -27,9 +28,12 @@ RARE = 4
 RECENT_TURNS = 4
 
 OVERLAPS = 31
-"""How many numbers `overlaps` returns."""
+DIFFERENCES = 9
+"""How many numbers `overlaps` and `differences` return."""
 
 _STEM = 5
+_BLOCK_CHARS = 40
+_HEAD_BLOCKS, _TAIL_BLOCKS = 9, 4
 _MOST_COMPARED_WORDS = 80
 _MOST_WORDS = 48
 _QUESTION_MARKS = ("?", "？", "؟")
@@ -43,7 +47,9 @@ _START, _END, _IN_TURN, _IN_REPLY, _IN_BOTH, _UNSEEN, _NUMERAL, _ADDED = word_ha
 class TurnText:
     """A user's turn, read on its own."""
 
+    whole: str
     lowered: str
+    """Of a long turn, only its ends."""
     words: tuple[str, ...]
     hashes: tuple[int, ...]
     rarities: dict[str, int]
@@ -60,6 +66,8 @@ class TurnText:
 class ReplyText:
     lowered: str
     shape: tuple[float, ...]
+    blocks: Buckets
+    """Rows of n-grams. Two neighbouring ones make a passage, which is about a sentence long."""
 
 
 def read_turn(text: str, rarity: bytes) -> TurnText:
@@ -83,7 +91,7 @@ def read_turn(text: str, rarity: bytes) -> TurnText:
         log1p(sum(map(lowered.count, "(){}=;_"))),
         sum(rarities.values()) / (len(rarities) + 1),
     )
-    return TurnText(lowered, tuple(words), tuple(hashes), rarities, numbers, shape)
+    return TurnText(text, lowered, tuple(words), tuple(hashes), rarities, numbers, shape)
 
 
 def read_reply(text: str) -> ReplyText:
@@ -101,7 +109,7 @@ def read_reply(text: str) -> ReplyText:
         log1p(lowered.count("(")),
         float(lowered[-1:].isalnum()),
     )
-    return ReplyText(lowered, shape)
+    return ReplyText(lowered, shape, block_ngrams(lowered, _BLOCK_CHARS))
 
 
 def turn_ngrams(turn: TurnText) -> Buckets:
@@ -113,7 +121,9 @@ def word_ngrams(turn: TurnText) -> Buckets:
 
 
 def reply_ngrams(reply: ReplyText) -> Buckets:
-    return character_ngrams(both_ends(reply.lowered, 360, 160))
+    """Those of its two ends."""
+    blocks = reply.blocks
+    return np.concatenate([blocks[:_HEAD_BLOCKS], blocks[_HEAD_BLOCKS:][-_TAIL_BLOCKS:]], axis=None)
 
 
 def system_ngrams(text: str) -> Buckets:
@@ -191,8 +201,25 @@ def overlaps(turn: TurnText, earlier: Sequence[TurnText], reply: ReplyText) -> l
     ]
 
 
+def differences(turn: str, previous: str) -> list[float]:
+    """What two whole turns share at each end, and what is left. A long frame can hide a series' item."""
+    start = _same_start(turn, previous)
+    end = _same_start(turn[start:][::-1], previous[start:][::-1])
+    added, dropped = len(turn) - start - end, len(previous) - start - end
+    return [
+        *map(log1p, (start, end, added, dropped)),
+        float(not added and not dropped),
+        float(not dropped),
+        float(not added),
+        (start + end) / (len(previous) + 1),
+        (start + end) / (len(turn) + 1),
+    ]
+
+
 def _same_start(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
+    if one[:1] != other[:1]:
+        return 0
+    return bisect_left(range(len(one)), True, key=lambda last: not other.startswith(one[: last + 1]))
 
 
 def _edits(old: Sequence[str], new: Sequence[str]) -> list[float]:

@@ -33,16 +33,18 @@ SCORES = {
     ),
     "words": (*RELATION_SCORES, "corrects", "goes_back", "opens", "is_shard", "is_first_shard"),
     "marked": (*RELATION_SCORES, "is_shard"),
+    "passage": ("done",),
     "reply": (*RELATION_SCORES, "done", *get_args(ReplyKind)),
     "system": ("open", "starts_new", "chats", "done"),
 }
 """For each text, the log-odds that are read off its n-grams."""
 
 _WIDTHS = {
-    **{text: len(SCORES[text]) for text in ("turn", "words", "marked", "reply")},
+    **{text: len(SCORES[text]) for text in ("turn", "words", "marked", "passage", "reply")},
     "reply_shape": len(features.read_reply("").shape),
     "shape": len(features.read_turn("", b"").shape),
     "overlaps": features.OVERLAPS,
+    "differences": features.DIFFERENCES,
 }
 COLUMNS = {
     name: slice(end - width, end)
@@ -50,7 +52,7 @@ COLUMNS = {
 }
 """Where a reading holds each group of numbers."""
 
-_WIDTH = sum(_WIDTHS.values())
+WIDTH = sum(_WIDTHS.values())
 _NO_SYSTEM = (0,) * (len(SCORES["system"]) + 1)
 
 
@@ -81,7 +83,7 @@ class NgramModels:
     def read(self, earlier: Sequence[Reading], reply: ReplyText, text: str) -> Reading:
         """`earlier` holds the readings of the last `RECENT_TURNS` turns."""
         turn = features.read_turn(text, self.rarity)
-        scores = np.zeros(_WIDTH, np.float32)
+        scores = np.zeros(WIDTH, np.float32)
         scores[COLUMNS["turn"]] = self.score("turn", features.turn_ngrams(turn))
         scores[COLUMNS["words"]] = self.score("words", features.word_ngrams(turn))
         scores[COLUMNS["shape"]] = turn.shape
@@ -89,9 +91,11 @@ class NgramModels:
             scores[COLUMNS["marked"]] = self.score(
                 "marked", features.marked_ngrams(turn, earlier[-1].turn, reply)
             )
+            scores[COLUMNS["passage"]] = passage_scores(self.tables["passage"], reply.blocks).max()
             scores[COLUMNS["reply"]] = self.score("reply", features.reply_ngrams(reply))
             scores[COLUMNS["reply_shape"]] = reply.shape
             scores[COLUMNS["overlaps"]] = features.overlaps(turn, [each.turn for each in earlier], reply)
+            scores[COLUMNS["differences"]] = features.differences(turn.whole, earlier[-1].turn.whole)
         return Reading(turn, scores)
 
 
@@ -99,6 +103,13 @@ def score(table: Vector, buckets: Buckets) -> Vector:
     """The sum of the buckets' rows, scaled so that long and short texts compare, plus the bias."""
     scale = np.full(len(buckets), len(buckets) ** -0.5, np.float32)
     scores: Vector = scale @ table.take(buckets, axis=0) + table[-1]
+    return scores
+
+
+def passage_scores(table: Vector, blocks: Buckets) -> Vector:
+    """`score` for each two neighbouring blocks. One clause of a long reply may report an action."""
+    sums = table.take(blocks).sum(axis=1)
+    scores: Vector = (sums[:-1] + sums[1:]) * (2 * blocks.shape[1]) ** -0.5 + table[-1]
     return scores
 
 

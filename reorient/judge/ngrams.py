@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from math import ceil
 from zlib import crc32
 
 import numpy as np
@@ -12,10 +13,11 @@ BUCKETS = 1 << BUCKET_BITS
 
 Buckets = NDArray[np.uint32]
 
+_LONGEST_RUN = 5
 _STEP = np.uint32(1_000_003)
 _SCRAMBLE = np.uint32(2_654_435_761)
 _SHIFT = np.uint32(32 - BUCKET_BITS)
-_DIGITS = re.compile(r"[0-9]+")
+_DIGITS = re.compile(r"[0-9][0-9]*")
 # Scripts without spaces are read a character at a time.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 # `\w` leaves out the vowel signs of Indian scripts.
@@ -37,15 +39,40 @@ def word_hashes(words: Sequence[str]) -> list[int]:
     return [crc32(word.encode("utf-8", "replace")) for word in words]
 
 
-def character_ngrams(lowered: str, longest: int = 5) -> Buckets:
-    text = f"\x02{_DIGITS.sub('0', lowered)}\x03"
-    return ngrams(np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32), longest)
+def character_ngrams(lowered: str, longest: int = _LONGEST_RUN) -> Buckets:
+    return ngrams(_characters(_framed(lowered)), longest)
+
+
+def block_ngrams(lowered: str, width: int) -> Buckets:
+    """A row for each `width` characters, with the n-grams that start there. There are at least two rows."""
+    text = _framed(lowered)
+    rows = max(2, ceil(len(text) / width))
+    # The text starts again to fill the last row, since any one filler would outweigh a short text.
+    length = rows * width + _LONGEST_RUN
+    runs = _runs(_characters((text * ceil(length / len(text)))[:length]), _LONGEST_RUN)
+    return _buckets(np.concatenate([run[: rows * width].reshape(rows, width) for run in runs], axis=1))
 
 
 def ngrams(symbols: NDArray[np.uint32], longest: int) -> Buckets:
     """The buckets of every run of 1 to `longest` symbols."""
+    return _buckets(np.concatenate(_runs(symbols, longest)))
+
+
+def _framed(lowered: str) -> str:
+    return f"\x02{_DIGITS.sub('0', lowered)}\x03"
+
+
+def _characters(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+
+
+def _runs(symbols: NDArray[np.uint32], longest: int) -> list[NDArray[np.uint32]]:
     runs = [symbols]
     for length in range(1, longest):
         runs.append(runs[-1][:-1] * _STEP + symbols[length:])
-    buckets: Buckets = (np.concatenate(runs) * _SCRAMBLE) >> _SHIFT
+    return runs
+
+
+def _buckets(hashes: NDArray[np.uint32]) -> Buckets:
+    buckets: Buckets = (hashes * _SCRAMBLE) >> _SHIFT
     return buckets

@@ -35,6 +35,11 @@ class Relations(NamedTuple):
         """That the earlier request is still open."""
         return self.adds + self.repeats + self.edits
 
+    @property
+    def restate(self) -> float:
+        """That restating the request helps rather than harms. At an edit it does neither."""
+        return self.restart / max(1 - self.edits, self.restart, 1e-9)
+
 
 LABELS = "AREFNG"
 """The letter that stands for each of `Relations` in labelled chats."""

@@ -10,7 +10,7 @@ from reorient.errors import DataError
 from reorient.judge.inputs import SCORES, NgramModels, Vector
 
 SHIPPED = Path(__file__).with_name("weights.npz")
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _NETWORKS = ("relation", "done", "corrects", "reply_kind")
 

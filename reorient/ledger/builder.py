@@ -113,6 +113,9 @@ class LedgerBuilder:
             return False
         if safety.holds_system_message(answered) or safety.holds_system_message(turn):
             return False
+        # Joined with its own earlier version, a request gets an answer to each.
+        if safety.is_copy(user_turn.text, request[0].user_turn.text):
+            return False
         return user_turn.media + sum([entry.user_turn.media for entry in request]) <= safety.MOST_MERGED_MEDIA
 
     def _may_drop(self, reply: AssistantReply, judgement: Judgement, request: Sequence[Entry]) -> bool:

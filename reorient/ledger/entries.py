@@ -12,6 +12,7 @@ from reorient.ledger.user_turn import UserTurn
 Relation = Literal["opens", "adds", "answers", "revises", "refers", "switches"]
 
 LIKELY = 0.5
+POSSIBLE = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,14 @@ class Entry:
     def builds(self) -> bool:
         """It more likely than not adds to that request, or repeats it, and needs no reply."""
         return self.request_start < self.turn and self.judgement.relations.restart >= LIKELY
+
+    @property
+    def may_build(self) -> bool:
+        """It may add to that request, and is more likely to than to leave it. It may be an edit too."""
+        relations = self.judgement.relations
+        return (
+            self.request_start < self.turn and relations.restart >= POSSIBLE and relations.restate >= LIKELY
+        )
 
     @property
     def corrects(self) -> bool:

@@ -44,6 +44,7 @@ BYPASSES: Final = {
 PROBABILITIES: Final = {
     "open": "The turn continues a request that is still open.",
     "restart": "A fresh answer, with no reply in view, would serve.",
+    "restate": "Saying the request again would help rather than harm.",
     "done": "The last reply reports something carried out.",
 }
 

@@ -6,9 +6,9 @@ import pytest
 
 from reorient.middleware.proxy import create_app
 from reorient.settings import Settings
-from tests.clients.judge import scripted_judge
 from tests.clients.strict_upstream import StrictUpstream
 from tests.conftest import SHARED_DATA
+from tests.scripted_judge import scripted_judge
 from tests.upstream import serving
 
 __all__ = ["own_settings", "provider", "proxy", "scripted_judge", "shared_provider"]

@@ -7,8 +7,8 @@ import pytest
 from reorient.dialects.anthropic import ANTHROPIC_API
 from reorient.engine import Engine
 from reorient.settings.policy import Policy
-from tests.clients.judge import ScriptedJudge
 from tests.clients.provider_rules import check
+from tests.scripted_judge import ScriptedJudge
 
 TEXTS = (
     "What will the workshop cost in total?",

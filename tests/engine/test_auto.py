@@ -22,7 +22,10 @@ def action(relations, **thresholds):
         (Relations(adds=0.6, edits=0.3, starts_new=0.1), "quote"),
         (Relations(adds=0.6, edits=0.15, starts_new=0.25), "recap"),
         (Relations(adds=0.6, starts_new=0.4), "none"),
+        (Relations(adds=0.3, edits=0.6, starts_new=0.1), "recap"),
+        (Relations(adds=0.3, edits=0.5, starts_new=0.2), "none"),
         (Relations(adds=0.1, edits=0.9), "none"),
+        (Relations(edits=1.0), "none"),
     ],
 )
 def test_each_action_has_its_threshold(relations, expected):
@@ -39,6 +42,28 @@ def test_a_threshold_above_one_switches_its_action_off():
 
 def test_a_model_that_only_asked_is_not_restarted():
     assert prepare(chat(APPLES[0], "How many did she start with?", APPLES[2])).action == "recap"
+
+
+@pytest.mark.parametrize("strategy", ["auto", "consolidate", "quote", "rewrite"])
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("What is 14 * 3 + 2", "What is 14 * 2 + 3"),
+        ("capital of Austria", "Capital of Australia?"),
+        ("largest planet", "largest rocky planet"),
+        ("Who wrote Emma?", "Who wrote Emma?"),
+        ("写一首关于春天的短诗", "写一首关于秋天的短诗"),
+    ],
+)
+def test_a_request_is_never_joined_with_a_copy_of_itself(strategy, first, again):
+    messages = chat(first, "Here is an answer.", again)
+    sent = prepare(messages, strategy).messages
+    assert sent == [*messages[:2], {"role": "user", "content": f"> {first}\n\n{again}"}]
+
+
+def test_a_detail_that_shares_words_with_the_request_is_joined_with_it():
+    messages = chat("Calculate the area of a lawn", "About 50.", "The lawn has a width of 4 metres.")
+    assert prepare(messages).action == "consolidate"
 
 
 def test_a_restart_that_loses_a_long_cache_needs_a_surer_judge():
@@ -67,6 +92,6 @@ def test_a_signal_can_forbid_any_change(strategy):
 def test_a_decision_says_why():
     labels = {APPLES[4]: Relations(adds=0.9, repeats=0.05, edits=0.03, chats=0.02)}
     decision = prepare(chat(*APPLES), labels=labels)
-    assert decision.probabilities == {"open": 0.98, "restart": 0.95, "done": 0.0}
+    assert decision.probabilities == {"open": 0.98, "restart": 0.95, "restate": 0.979, "done": 0.0}
     assert (decision.request_turns, decision.dropped_replies) == ((1, 2, 3), (1, 2))
     assert "premature_answer" in decision.reason and "apples" not in decision.reason

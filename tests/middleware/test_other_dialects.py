@@ -25,8 +25,8 @@ from tests.clients.conversations import (
     tool_exchange,
     user,
 )
-from tests.clients.judge import scripted_judge  # noqa: F401
 from tests.clients.provider_rules import check
+from tests.scripted_judge import scripted_judge  # noqa: F401
 
 STRATEGIES = ("auto", "consolidate", "recap", "snowball", "clarify")
 QUESTION, _, DETAIL = LOST

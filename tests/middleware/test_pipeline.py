@@ -15,7 +15,7 @@ from reorient.middleware.transport import UpstreamResponse
 from reorient.prices import NO_CACHE, request_cache_rules
 from reorient.settings import Settings
 from tests.clients.conversations import LOST, STALE, assistant, tool_exchange, user
-from tests.clients.judge import scripted_judge  # noqa: F401
+from tests.scripted_judge import scripted_judge  # noqa: F401
 
 LOOKED_UP = [LOST[0], *tool_exchange("basket", "12 apples"), *LOST[1:]]
 MARK = {"cache_control": {"type": "ephemeral"}}

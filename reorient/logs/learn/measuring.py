@@ -19,8 +19,8 @@ DONE_RESTATED = "completed action restated"
 class MeasuredTurn:
     turn: LabelledTurn
     scored: ScoredTurn
-    open: float
-    """The judge's probability that the request is open."""
+    restate: float
+    """The judge's probability that restating the request helps rather than harms."""
     restart: float
     """Its probability that a fresh answer would serve."""
     done: float
@@ -45,7 +45,7 @@ def measure(engine: Engine, turns: Iterable[LabelledTurn]) -> list[MeasuredTurn]
         history = turn.conversation.until(turn.index)
         decision = engine.prepare(history)
         sent = [CHAT.read(raw, position) for position, raw in enumerate(decision.messages)]
-        probabilities = [decision.probabilities.get(name, 0.0) for name in ("open", "restart", "done")]
+        probabilities = [decision.probabilities.get(name, 0.0) for name in ("restate", "restart", "done")]
         measured.append(MeasuredTurn(turn, score_prompt(history.messages, sent, turn.label), *probabilities))
     return measured
 

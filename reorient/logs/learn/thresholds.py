@@ -46,7 +46,7 @@ def turns_needed(rate: float) -> int:
 
 def _recap_threshold(measured: Sequence[MeasuredTurn], rate: float, usual: float) -> float:
     finished = [each for each in measured if each.turn.label.letter in FINISHED]
-    restated = [each.open for each in finished if each.scored.is_restated]
+    restated = [each.restate for each in finished if each.scored.is_restated]
     for threshold in _candidates(len(finished), rate, usual):
         # What is restated under the lowest threshold is a reminder of a rule, which no threshold stops.
         harmed = sum(probability >= threshold or probability < LOWEST for probability in restated)

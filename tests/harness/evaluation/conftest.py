@@ -3,8 +3,8 @@ import os
 import pytest
 
 from reorient.harness import client
-from tests.clients.judge import scripted_judge  # noqa: F401 - an autouse fixture
 from tests.harness.evaluation.rig import Rig, answering, gets_lost, item
+from tests.scripted_judge import scripted_judge  # noqa: F401 - an autouse fixture
 from tests.upstream import Upstream
 
 

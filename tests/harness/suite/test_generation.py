@@ -73,8 +73,7 @@ def test_the_scenarios_share_no_run_of_six_words_with_the_chats_that_the_judge_i
         if instruction.group in SCENARIOS:
             texts = [text for shard in instruction.shards for text in (shard.text, shard.reply or "")]
             ours.update(*map(runs_of_six_words, [instruction.fields["system"], *texts]))
-    # One training chat has this everyday opening too, and the suite's released wording must stay.
-    assert ours & fitted <= {"i need a name for my"}
+    assert sorted(ours & fitted) == []
 
 
 def test_no_instruction_repeats():

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.clients.judge import scripted_judge  # noqa: F401 - an autouse fixture
+from tests.scripted_judge import scripted_judge  # noqa: F401 - an autouse fixture
 
 
 @pytest.fixture(autouse=True)
