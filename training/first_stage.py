@@ -14,8 +14,9 @@ from sklearn.linear_model import LogisticRegression
 from reorient.judge import features
 from reorient.judge.adapting import ngram_matrix
 from reorient.judge.inputs import SCORES, NgramModels, Vector, passage_scores
-from reorient.judge.ngrams import BUCKETS, Buckets, split_words, word_hashes
+from reorient.judge.ngrams import BUCKETS, Buckets, word_hashes
 from reorient.judge.protocol import ReplyKind
+from reorient.judge.words import split_words
 from training.sources import FOLDS, LabelledChat, fold_of
 
 _USUAL_FREEDOM = 2.0

@@ -15,8 +15,9 @@ from reorient.judge import features
 from reorient.judge.features import ReplyText
 from reorient.judge.inputs import COLUMNS, Reading, Vector, score
 from reorient.judge.learned import LearnedJudge
-from reorient.judge.ngrams import BUCKETS, Buckets, both_ends, character_ngrams
+from reorient.judge.ngrams import BUCKETS, Buckets, character_ngrams
 from reorient.judge.protocol import LABELS
+from reorient.judge.words import both_ends
 from reorient.settings.policy import Thresholds
 
 OUTPUTS = len(LABELS) + 1

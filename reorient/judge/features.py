@@ -12,16 +12,8 @@ from math import log1p
 
 import numpy as np
 
-from reorient.judge.ngrams import (
-    BUCKETS,
-    Buckets,
-    block_ngrams,
-    both_ends,
-    character_ngrams,
-    ngrams,
-    split_words,
-    word_hashes,
-)
+from reorient.judge.ngrams import BUCKETS, Buckets, block_ngrams, character_ngrams, ngrams, word_hashes
+from reorient.judge.words import both_ends, split_words
 
 RARE = 4
 """From this rarity on, a word is taken to carry content. Each step is about a third as frequent."""

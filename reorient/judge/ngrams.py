@@ -18,21 +18,6 @@ _STEP = np.uint32(1_000_003)
 _SCRAMBLE = np.uint32(2_654_435_761)
 _SHIFT = np.uint32(32 - BUCKET_BITS)
 _DIGITS = re.compile(r"[0-9][0-9]*")
-# Scripts without spaces are read a character at a time.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-# `\w` leaves out the vowel signs of Indian scripts.
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0dff])+|[?？؟:!]")
-_ASCII_WORD = re.compile(r"\w+|[?:!]", re.ASCII)
-
-
-def both_ends(text: str, head: int, tail: int) -> str:
-    """A text's start and end, where people and models say what they want or did."""
-    return text if len(text) <= head + tail else f"{text[:head]} … {text[-tail:]}"
-
-
-def split_words(lowered: str) -> list[str]:
-    """Words, and the marks that show a question or a heading."""
-    return (_ASCII_WORD if lowered.isascii() else _WORD).findall(lowered)
 
 
 def word_hashes(words: Sequence[str]) -> list[int]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from reorient.dialects.conversation import Turn
 from reorient.dialects.text_tools import calls_in_text
-from reorient.judge.ngrams import both_ends, split_words
+from reorient.judge.words import both_ends, split_words
 from reorient.ledger.details import numbers_in
 
 MOST_MERGED_MEDIA = 5

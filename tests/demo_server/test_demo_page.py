@@ -40,7 +40,7 @@ def test_a_turn_that_is_left_alone_says_why(open_demo, upstream):
     demo.talk("Book a room.", "In Porto.")
     expect(demo.side().locator(".action")).to_have_text("left alone")
     expect(demo.side().locator(".reason")).to_contain_text("carried")
-    expect(demo.side().locator(".probability")).to_have_count(3)
+    expect(demo.side().locator(".probability")).to_have_count(4)
     assert demo.prompt_shown() == demo.prompt_shown("plain")
 
 

@@ -36,7 +36,7 @@ def play(body, statuses=(200,), **settings):
 
 def test_the_event_says_what_the_judge_took_for_the_request():
     outcome = play({"messages": LOST})[0].outcome
-    assert dict(outcome.probabilities) == {"open": 1.0, "restart": 1.0, "done": 0.0}
+    assert dict(outcome.probabilities) == {"open": 1.0, "restart": 1.0, "restate": 1.0, "done": 0.0}
     assert (outcome.request_turns, outcome.dropped_replies) == ((1, 2), (1,))
 
 

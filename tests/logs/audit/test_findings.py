@@ -49,7 +49,7 @@ def test_a_change_shows_both_prompts_in_whole_messages():
         assert [{"role": each["role"], "content": each["text"]} for each in shown] == prompt
     assert (first["diff"], second["request_turns"], second["dropped_replies"]) == (None, [1, 2], [1])
     assert second["probabilities"] == pytest.approx(decision.probabilities, abs=0.001)
-    assert second["probabilities"].keys() == {"open", "restart", "done"}
+    assert second["probabilities"].keys() == {"open", "restart", "restate", "done"}
     terminal = audit(lines(messages), "--html", "page.html", *flags).stdout
     for report in (terminal, Path("page.html").read_text(encoding="utf-8")):
         assert messages[2]["content"] in report
