@@ -65,7 +65,7 @@ def print_cross_validation(examples: Examples, folds: Sequence[Weights]) -> None
     probabilities = softmax([folds[fold].relation.logits(inputs) for fold, inputs in pairs], axis=1)
     letters = np.array(list(LABELS))[examples.targets["relation"][examples.is_real]]
     turns = [Relations(*row) for row in probabilities]
-    restart = np.array([turn.restart for turn in turns]) * ~examples.is_copy[examples.is_real]
+    restart = np.array([turn.restart for turn in turns]) * ~examples.is_resent[examples.is_real]
     restate = np.array([turn.restate if turn.restart >= POSSIBLE else 0 for turn in turns])
     fresh, finished, needed = (np.isin(letters, list(group)) for group in ("AR", "FNG", "EFG"))
     print(f"{len(letters):,} real turns, cross-validated\n")

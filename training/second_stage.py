@@ -14,7 +14,7 @@ from reorient.judge.inputs import COLUMNS, WIDTH, NgramModels, Reading, Vector, 
 from reorient.judge.learned import REPLY_COLUMNS
 from reorient.judge.protocol import LABELS, ReplyKind
 from reorient.judge.weights import Network
-from reorient.ledger.safety import is_copy
+from reorient.ledger.resending import likeness
 from training.first_stage import distinct_turns, is_correction, known, weight_of
 from training.sources import FOLDS, LabelledChat, fold_of
 
@@ -33,8 +33,8 @@ class Examples:
     folds: np.ndarray
     hides_replies: np.ndarray
     is_real: np.ndarray
-    is_copy: np.ndarray
-    """The turn is its request sent again, so that no restart joins the two."""
+    is_resent: np.ndarray
+    """The turn is its request's opening sent again, so that no restart joins the two."""
     readings: Sequence[tuple[Reading, Sequence[Reading]]]
     """Each turn's, with those of the recent turns before it."""
 
@@ -75,12 +75,12 @@ def read_examples(chats: Sequence[LabelledChat], models: Sequence[NgramModels]) 
             if at and is_new[at]:
                 inputs.append(network_inputs(system, recent, readings[-1], at))
                 weight = weight_of(chat, at) * (_REAL_WEIGHT if chat.is_real else 1)
-                marks = chat.hides_replies, chat.is_real, is_copy(turn, chat.turns[chat.request_start(at)])
-                rows.append((*_classes(chat, at), weight, fold, *marks))
+                resent = likeness(turn, chat.turns[chat.request_start(at)], opens_request=True) == "resent"
+                rows.append((*_classes(chat, at), weight, fold, chat.hides_replies, chat.is_real, resent))
                 contexts.append((readings[-1], recent))
-    *classes, weights, folds, hidden, is_real, copies = map(np.array, zip(*rows, strict=True))
+    *classes, weights, folds, hidden, is_real, repeats = map(np.array, zip(*rows, strict=True))
     targets = dict(zip(SHAPES, classes, strict=True))
-    return Examples(np.array(inputs), targets, weights, folds, hidden, is_real, copies, contexts)
+    return Examples(np.array(inputs), targets, weights, folds, hidden, is_real, repeats, contexts)
 
 
 def _classes(chat: LabelledChat, at: int) -> tuple[int, int, int, int]:

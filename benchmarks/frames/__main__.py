@@ -9,8 +9,9 @@ from dataclasses import asdict, dataclass
 from itertools import zip_longest
 from pathlib import Path
 
-from benchmarks.frames.candidates import CANDIDATES, copies_frame
+from benchmarks.frames.candidates import CANDIDATES, OF_FRAMES, OF_RESENDING, copies_frame
 from benchmarks.frames.chats import MISTAKES, OTHER_LANGUAGES, WrittenChat
+from benchmarks.frames.resent import RESENT
 from reorient.harness.client import Endpoint, ModelClient
 from reorient.harness.connection import ModelChoice
 from reorient.harness.episode import TextMessages
@@ -47,10 +48,14 @@ async def _replies(
 
 
 async def try_lost(
-    client: ModelClient, instruction: Instruction, names: list[str], scoring: Scoring
+    client: ModelClient, instruction: Instruction, names: list[str], scoring: Scoring, *, resends: bool
 ) -> FrameResult:
+    """A user who `resends` gives half of the request, and then the same words with the rest."""
     task = get_task(instruction.task)
-    *earlier, newest = task.turns(instruction)
+    turns = task.turns(instruction)
+    if resends:
+        turns = [" ".join(turns[: len(turns) // 2]), " ".join(turns)]
+    *earlier, newest = turns
     chat: TextMessages = [{"role": "system", "content": task.system_prompt(instruction)}]
     for turn in earlier:
         chat = [*chat, {"role": "user", "content": turn}]
@@ -90,9 +95,10 @@ async def run(endpoint: Endpoint, options: argparse.Namespace) -> None:
     actions = lost_instructions(options.data, "actions", options.actions)
     database = lost_instructions(options.data, "database", options.database)
     # The kinds take turns, so that a trial that is cut short holds some of each.
-    rows = zip_longest(actions, MISTAKES[::2], database, MISTAKES[1::2], OTHER_LANGUAGES)
+    written = [RESENT] if options.resent else [MISTAKES[::2], MISTAKES[1::2], OTHER_LANGUAGES]
+    rows = zip_longest(actions, written[0], database, *written[1:])
     cases = [case for row in rows for case in row if case is not None][: options.limit]
-    names = [name for name in CANDIDATES if name not in options.skip]
+    names = [name for name in (OF_RESENDING if options.resent else OF_FRAMES) if name not in options.skip]
     options.out.mkdir(parents=True, exist_ok=True)
     with ReplyCache(options.cache) as cache:
         async with ModelClient(endpoint, cache, options.concurrency) as client:
@@ -100,7 +106,7 @@ async def run(endpoint: Endpoint, options: argparse.Namespace) -> None:
             async def try_case(case: Instruction | WrittenChat) -> FrameResult:
                 if isinstance(case, WrittenChat):
                     return await try_written(client, case, names)
-                return await try_lost(client, case, names, scoring)
+                return await try_lost(client, case, names, scoring, resends=options.resent)
 
             pool = JobPool(cases, try_case)
             with stopped_by_signals(pool.stop):
@@ -122,6 +128,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--actions", type=int, default=10, help="how many lost chats of this task")
     parser.add_argument("--database", type=int, default=10, help="how many lost chats of this task")
+    parser.add_argument("--resent", action="store_true", help="try chats whose user sends a prompt again")
     parser.add_argument("--skip", action="append", default=[], choices=CANDIDATES)
     parser.add_argument("--limit", type=int, help="stop after this many chats")
     parser.add_argument("--concurrency", type=int, default=1, help="chats at once")

@@ -46,6 +46,11 @@ def _quote_in_tags(chat: TextMessages) -> TextMessages:
     return [*system, {"role": "user", "content": block + request["content"]}]
 
 
+def _joined_as_sentences(chat: TextMessages) -> TextMessages:
+    turns = [turn if turn.endswith((".", "?")) else f"{turn}." for turn in _texts(chat, "user")]
+    return [chat[0], {"role": "user", "content": " ".join(turns)}]
+
+
 # In this order, each prompt shares as much as it can with the one before, which a local server reuses.
 CANDIDATES: dict[str, Callable[[TextMessages], TextMessages]] = {
     "as it is": lambda chat: chat,
@@ -54,4 +59,7 @@ CANDIDATES: dict[str, Callable[[TextMessages], TextMessages]] = {
     "consolidate": partial(_shipped, "consolidate"),
     "quote": partial(_shipped, "quote"),
     "quote in tags": _quote_in_tags,
+    "joined as sentences": _joined_as_sentences,
 }
+OF_FRAMES = [name for name in CANDIDATES if name != "joined as sentences"]
+OF_RESENDING = ["as it is", "recap", "consolidate", "joined as sentences"]

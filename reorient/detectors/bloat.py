@@ -21,7 +21,7 @@ def detect(ledger: Ledger) -> Signal | None:
     additions = ledger.entries[start + 1 : last + 1]
     added = sum([len(entry.user_turn.text) for entry in additions])
     # An edit of the reply may well have asked for more.
-    if latest - first <= added or not all(entry.builds for entry in additions):
+    if latest - first <= added or any(entry.relation == "refers" for entry in additions):
         return None
     score = min(1.0, 0.5 + (latest / first - _GROWTH) / 3)
     return Signal(

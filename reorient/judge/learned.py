@@ -12,7 +12,7 @@ from reorient.judge.inputs import COLUMNS, Reading, Vector, column, network_inpu
 from reorient.judge.protocol import Judgement, Relations, ReplyKind
 from reorient.judge.weights import Weights
 
-CONTINUES = 0.35
+CONTINUES = 0.45
 """A turn whose request is this likely to be open belongs to it, should a later turn restate that request."""
 
 REPLY_COLUMNS = slice(COLUMNS["reply"].start, COLUMNS["reply_shape"].stop)

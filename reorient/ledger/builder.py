@@ -10,6 +10,7 @@ from reorient.judge import Judge, Judgement
 from reorient.ledger import safety
 from reorient.ledger.assistant_reply import AssistantReply
 from reorient.ledger.entries import LIKELY, Entry
+from reorient.ledger.resending import likeness
 from reorient.ledger.revisions import find_changes
 from reorient.ledger.scene import Scene
 from reorient.ledger.user_turn import UserTurn, read_user_turn
@@ -64,6 +65,7 @@ class LedgerBuilder:
             blocking_tools=(),
             rules=rules_after((), typed, opens=True)[0],
             changes=(),
+            narrows=(),
         )
 
     def _later_entry(
@@ -80,7 +82,9 @@ class LedgerBuilder:
         request = self.entries[start:]
         saw_documents = previous.saw_documents or used_tools or not user_turn.is_plain
 
-        may_merge = bool(request) and not used_tools and self._may_merge(answered, turn, user_turn, request)
+        narrows, is_resent = _earlier_versions(user_turn, request)
+        may_merge = bool(request) and not (used_tools or is_resent)
+        may_merge = may_merge and self._may_merge(answered, turn, user_turn, request)
         may_drop = may_merge and self._may_drop(reply, judgement, request)
         # An app may put its documents into the newest message alone, so earlier replies saw others.
         may_quote = may_merge and not saw_documents
@@ -101,6 +105,7 @@ class LedgerBuilder:
             blocking_tools=with_effect if judgement.relations.open >= LIKELY else (),
             rules=rules,
             changes=changes,
+            narrows=narrows,
         )
 
     def _reports_done(self, reply: AssistantReply, judgement: Judgement) -> bool:
@@ -112,9 +117,6 @@ class LedgerBuilder:
         if not safety.is_plain_reply(answered):
             return False
         if safety.holds_system_message(answered) or safety.holds_system_message(turn):
-            return False
-        # Joined with its own earlier version, a request gets an answer to each.
-        if safety.is_copy(user_turn.text, request[0].user_turn.text):
             return False
         return user_turn.media + sum([entry.user_turn.media for entry in request]) <= safety.MOST_MERGED_MEDIA
 
@@ -143,3 +145,16 @@ class LedgerBuilder:
             for rule in standing
             if not (may_repeat_action(rule) and any(rule.source in text for text in served))
         )
+
+
+def _earlier_versions(turn: UserTurn, request: Sequence[Entry]) -> tuple[tuple[int, ...], bool]:
+    """The turns that this one narrows, and whether it sends one again in any other way."""
+    narrows = []
+    for entry in (*request[:1], *request[1:][-1:]):
+        found = likeness(turn.text, entry.user_turn.text, opens_request=entry is request[0])
+        # A quotation holds nothing but the user's own words.
+        if found == "narrowed" and entry.user_turn.is_plain:
+            narrows.append(entry.turn)
+        elif found != "different":
+            return (), True
+    return tuple(narrows), False

@@ -46,6 +46,8 @@ class Entry:
     rules: tuple[Rule, ...]
     """The checkable rules in force, standing ones included."""
     changes: tuple[Change, ...]
+    narrows: tuple[int, ...]
+    """The earlier turns that this one says again, with words put in."""
 
     @property
     def request(self) -> range:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 
 from reorient.dialects.conversation import Turn
 from reorient.dialects.text_tools import calls_in_text
-from reorient.judge.words import both_ends, split_words
 from reorient.ledger.details import numbers_in
 
 MOST_MERGED_MEDIA = 5
@@ -20,8 +19,6 @@ _MONEY = re.compile(
     r"(?:[$€£¥₹₩]|USD|EUR|GBP|CHF) ?\d[\d,.]{0,15}|\d[\d,.]{0,15} ?(?:[€£₽元円원]|% off|USD|EUR|GBP|CHF)"
 )
 _SHORT_REPLY = 600
-_MOST_WORDS = 0.8
-_HALF_OF_THE_WORDS = 0.5
 
 
 def has_several_speakers(turns: Sequence[Turn]) -> bool:
@@ -53,17 +50,6 @@ def is_plain_reply(turn: Turn) -> bool:
     return all(
         message.role == "assistant" and not message.calls and not message.media for message in turn.after
     )
-
-
-def is_copy(turn: str, earlier: str) -> bool:
-    """Whether it is the earlier turn sent again: it has most of its words, or half and starts alike."""
-    new, old = _words(turn), _words(earlier)
-    least = _HALF_OF_THE_WORDS if new[:2] == old[:2] else _MOST_WORDS
-    return bool(old) and len(set(old).intersection(new)) >= least * len(set(old))
-
-
-def _words(text: str) -> list[str]:
-    return list(filter(str.isalnum, split_words(both_ends(text, 700, 300).lower())))
 
 
 def gives_its_word(reply: str, user_turns: Iterable[str]) -> bool:

@@ -11,8 +11,15 @@ def consolidate(situation: Situation) -> Prompt:
 
 
 def whole_request(situation: Situation) -> Message:
-    """The merged turns. Those before a reply that stays are said again, so that nothing is missing."""
-    merged = range(situation.first, situation.turn + 1)
-    message = merge(situation, merged)
-    text = restatement(situation, range(situation.entry.request_start, situation.first), beside=merged)
-    return message.with_text(before=text) if 0 < len(text) <= situation.room else message
+    """The merged turns, after a quotation of the request's others, so that nothing is missing.
+
+    Those are the turns before a reply that stays, and the earlier versions of a turn that was narrowed.
+    """
+    turns = range(situation.first, situation.turn + 1)
+    narrowed = {earlier for turn in turns for earlier in situation.entries[turn].narrows}
+    merged = [turn for turn in turns if turn not in narrowed]
+    quoted = [turn for turn in situation.entry.request if turn not in merged]
+    text = restatement(situation, quoted, beside=merged)
+    if not 0 < len(text) <= situation.room:
+        return merge(situation, turns)
+    return merge(situation, merged).with_text(before=text)

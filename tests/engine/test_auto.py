@@ -50,7 +50,6 @@ def test_a_model_that_only_asked_is_not_restarted():
     [
         ("What is 14 * 3 + 2", "What is 14 * 2 + 3"),
         ("capital of Austria", "Capital of Australia?"),
-        ("largest planet", "largest rocky planet"),
         ("Who wrote Emma?", "Who wrote Emma?"),
         ("写一首关于春天的短诗", "写一首关于秋天的短诗"),
     ],
@@ -59,6 +58,28 @@ def test_a_request_is_never_joined_with_a_copy_of_itself(strategy, first, again)
     messages = chat(first, "Here is an answer.", again)
     sent = prepare(messages, strategy).messages
     assert sent == [*messages[:2], {"role": "user", "content": f"> {first}\n\n{again}"}]
+
+
+@pytest.mark.parametrize("strategy", ["auto", "consolidate"])
+def test_a_restart_quotes_the_versions_that_a_turn_narrows(strategy):
+    turns = "largest planet", "largest rocky planet", "largest rocky planet by mass", "Give it in kg."
+    messages = chat(turns[0], "Jupiter.", turns[1], "Mars.", turns[2], "Earth.", turns[3])
+    expected = "> {}\n> {}\n\n{}. {}".format(*turns)
+    assert prepare(messages, strategy).messages == [{"role": "user", "content": expected}]
+
+
+def test_a_later_turn_is_never_joined_with_a_copy_of_itself():
+    turns = "Can you help me?", "Write a loop over a list in Java", "Write a loop over a list in Java"
+    messages = chat(turns[0], "Gladly.", turns[1], "Use for.", turns[2])
+    recap = {"role": "user", "content": "> {}\n> {}\n\n{}".format(*turns)}
+    assert prepare(messages).messages[-2:] == [messages[-2], recap]
+
+
+def test_details_that_are_worded_alike_are_joined():
+    messages = chat(
+        "Get some prices.", "Gold is 9.", "Add the price of tin.", "Tin is 2.", "Add the price of zinc."
+    )
+    assert prepare(messages).action == "consolidate"
 
 
 def test_a_detail_that_shares_words_with_the_request_is_joined_with_it():
