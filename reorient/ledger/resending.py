@@ -11,7 +11,7 @@ _HALF = 0.5
 
 
 def likeness(turn: str, earlier: str, *, opens_request: bool) -> Likeness:
-    """A narrowed turn only puts words in. A resent one is the same, or changes a few words of the opening.
+    """A narrowed turn starts alike and only puts words in. Any other close copy is resent.
 
     A later turn with changed words is different, since a request's details are often worded alike.
     """
@@ -21,7 +21,7 @@ def likeness(turn: str, earlier: str, *, opens_request: bool) -> Likeness:
         return "different"
     rest = iter(new)
     if all(word in rest for word in old):
-        return "narrowed" if len(new) > len(old) else "resent"
+        return "narrowed" if starts_alike and len(new) > len(old) else "resent"
     share = len(set(old).intersection(new)) / len(set(old))
     return "resent" if opens_request and share >= (_HALF if starts_alike else _MOST) else "different"
 
