@@ -8,7 +8,7 @@ import reorient
 
 history = [
     {"role": "user", "content": "How many apples does Mia have left?"},
-    {"role": "assistant", "content": "Assuming she started with 10 and ate 2, the answer is 8."},
+    {"role": "assistant", "content": "Assuming she started with 10 and ate 2, 10 - 2 = 8. The answer is 8."},
     {"role": "user", "content": "Mia started with 12 apples and ate 3."},
 ]
 

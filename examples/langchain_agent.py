@@ -11,7 +11,7 @@ from reorient.middleware.langchain import ReorientMiddleware
 model = ChatOpenAI(model=os.environ.get("MODEL", "gpt-4.1-mini"))
 history = [
     ("user", "How many apples does Mia have left?"),
-    ("assistant", "Assuming she started with 10 and ate 2, the answer is 8."),
+    ("assistant", "Assuming she started with 10 and ate 2, 10 - 2 = 8. The answer is 8."),
     ("user", "Mia started with 12 apples and ate 3."),
 ]
 

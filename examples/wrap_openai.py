@@ -12,7 +12,10 @@ stream = client.chat.completions.create(
     model=os.environ.get("MODEL", "gpt-4.1-mini"),
     messages=[
         {"role": "user", "content": "How many apples does Mia have left?"},
-        {"role": "assistant", "content": "Assuming she started with 10 and ate 2, the answer is 8."},
+        {
+            "role": "assistant",
+            "content": "Assuming she started with 10 and ate 2, 10 - 2 = 8. The answer is 8.",
+        },
         {"role": "user", "content": "Mia started with 12 apples and ate 3."},
     ],
     stream=True,

@@ -30,7 +30,7 @@ EXTRAS = "eval,langchain,otel,postgres,redis"
 CALLERS_OWN = ("botocore", "google")
 LOST_CHAT = [
     {"role": "user", "content": "How many apples does Mia have left?"},
-    {"role": "assistant", "content": "Assuming she started with 10 and ate 2, the answer is 8."},
+    {"role": "assistant", "content": "Assuming she started with 10 and ate 2, 10 - 2 = 8. The answer is 8."},
     {"role": "user", "content": "Mia started with 12 apples."},
 ]
 SETTINGS = """

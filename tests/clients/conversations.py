@@ -25,7 +25,7 @@ def tool_exchange(name, result, call_id="call_1"):
     ]
 
 
-STALE = "Assuming she started with 10 and ate 2, the answer is 8."
+STALE = "Assuming she started with 10 and ate 2, 10 - 2 = 8. The answer is 8."
 LOST = [user("How many apples does Mia have left?"), assistant(STALE), user("Mia started with 12 apples.")]
 REWRITTEN = "Given that Mia started with 12 apples, how many apples does Mia have left?"
 RULE_BOUND = [

@@ -62,7 +62,7 @@ def test_a_request_is_never_joined_with_a_copy_of_itself(strategy, first, again)
 
 @pytest.mark.parametrize("strategy", ["auto", "consolidate"])
 def test_a_restart_quotes_the_versions_that_a_turn_narrows(strategy):
-    turns = "largest planet", "largest rocky planet", "largest rocky planet by mass", "Give it in kg."
+    turns = "the largest planet", "the largest rocky planet", "the largest rocky planet by mass", "In kg."
     messages = chat(turns[0], "Jupiter.", turns[1], "Mars.", turns[2], "Earth.", turns[3])
     expected = "> {}\n> {}\n\n{}. {}".format(*turns)
     assert prepare(messages, strategy).messages == [{"role": "user", "content": expected}]

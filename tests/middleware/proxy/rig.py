@@ -27,7 +27,7 @@ def assistant(content, **fields):
 FIRST = [user("Hello there.")]
 LOST = [
     user("How many apples does Mia have left?"),
-    assistant("Assuming she started with 10 and ate 2, the answer is 8."),
+    assistant("Assuming she started with 10 and ate 2, 10 - 2 = 8. The answer is 8."),
     user("Mia started with 12 apples."),
 ]
 
