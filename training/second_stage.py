@@ -14,7 +14,7 @@ from reorient.judge.inputs import COLUMNS, WIDTH, NgramModels, Reading, Vector, 
 from reorient.judge.learned import REPLY_COLUMNS
 from reorient.judge.protocol import LABELS, ReplyKind
 from reorient.judge.weights import Network
-from reorient.ledger.resending import likeness
+from reorient.ledger.resending import compared_words, likeness
 from training.first_stage import distinct_turns, is_correction, known, weight_of
 from training.sources import FOLDS, LabelledChat, fold_of
 
@@ -75,7 +75,8 @@ def read_examples(chats: Sequence[LabelledChat], models: Sequence[NgramModels]) 
             if at and is_new[at]:
                 inputs.append(network_inputs(system, recent, readings[-1], at))
                 weight = weight_of(chat, at) * (_REAL_WEIGHT if chat.is_real else 1)
-                resent = likeness(turn, chat.turns[chat.request_start(at)], opens_request=True) == "resent"
+                opening = compared_words(chat.turns[chat.request_start(at)])
+                resent = likeness(compared_words(turn), opening, opens_request=True) == "resent"
                 rows.append((*_classes(chat, at), weight, fold, chat.hides_replies, chat.is_real, resent))
                 contexts.append((readings[-1], recent))
     *classes, weights, folds, hidden, is_real, repeats = map(np.array, zip(*rows, strict=True))

@@ -17,6 +17,7 @@ _LONGEST_RUN = 5
 _STEP = np.uint32(1_000_003)
 _SCRAMBLE = np.uint32(2_654_435_761)
 _SHIFT = np.uint32(32 - BUCKET_BITS)
+# With a plain first character, `re` skips ahead faster than it does for `[0-9]+`.
 _DIGITS = re.compile(r"[0-9][0-9]*")
 
 

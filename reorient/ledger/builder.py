@@ -10,7 +10,7 @@ from reorient.judge import Judge, Judgement
 from reorient.ledger import safety
 from reorient.ledger.assistant_reply import AssistantReply
 from reorient.ledger.entries import LIKELY, Entry
-from reorient.ledger.resending import likeness
+from reorient.ledger.resending import compared_words, likeness
 from reorient.ledger.revisions import find_changes
 from reorient.ledger.scene import Scene
 from reorient.ledger.user_turn import UserTurn, read_user_turn
@@ -149,9 +149,11 @@ class LedgerBuilder:
 
 def _earlier_versions(turn: UserTurn, request: Sequence[Entry]) -> tuple[tuple[int, ...], bool]:
     """The turns that this one narrows, and whether it sends one again in any other way."""
-    narrows = []
-    for entry in (*request[:1], *request[1:][-1:]):
-        found = likeness(turn.text, entry.user_turn.text, opens_request=entry is request[0])
+    if not request:
+        return (), False
+    words, narrows = compared_words(turn.text), []
+    for entry in (request[0], *request[1:][-1:]):
+        found = likeness(words, compared_words(entry.user_turn.text), opens_request=entry is request[0])
         # A quotation holds nothing but the user's own words.
         if found == "narrowed" and entry.user_turn.is_plain:
             narrows.append(entry.turn)

@@ -1,5 +1,6 @@
 """Whether a turn is an earlier one sent again. Joined as sentences, each version would get an answer."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from reorient.judge.words import both_ends, split_words
@@ -10,12 +11,11 @@ _MOST = 0.8
 _HALF = 0.5
 
 
-def likeness(turn: str, earlier: str, *, opens_request: bool) -> Likeness:
+def likeness(new: Sequence[str], old: Sequence[str], *, opens_request: bool) -> Likeness:
     """A narrowed turn starts alike and only puts words in. Any other close copy is resent.
 
     A later turn with changed words is different, since a request's details are often worded alike.
     """
-    new, old = _words(turn), _words(earlier)
     starts_alike = new[:2] == old[:2]
     if not old or not (opens_request or starts_alike):
         return "different"
@@ -26,5 +26,6 @@ def likeness(turn: str, earlier: str, *, opens_request: bool) -> Likeness:
     return "resent" if opens_request and share >= (_HALF if starts_alike else _MOST) else "different"
 
 
-def _words(text: str) -> list[str]:
+def compared_words(text: str) -> list[str]:
+    """What `likeness` takes of a turn."""
     return list(filter(str.isalnum, split_words(both_ends(text, 700, 300).lower())))
