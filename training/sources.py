@@ -9,6 +9,7 @@ from typing import Any
 
 from benchmarks.judgement import corpora
 from benchmarks.judgement.measures import VERSION_CHATS
+from reorient.logs.labels import read_label
 from training.notation import read_chats
 
 OUR_CHATS = Path(__file__).with_name("chats")
@@ -57,8 +58,9 @@ class LabelledChat:
 
     def request_start(self, at: int) -> int:
         """The turn, from 0, at which a turn's request began. Where no label says, the turn before."""
-        number = (self.labels[at] or "")[1:].rstrip("?bc")
-        return int(number) - 1 if number else at - 1
+        label = self.labels[at]
+        start = read_label(label, at + 1).start if label else None
+        return start - 1 if start else at - 1
 
 
 def is_held_out(chat: dict[str, Any]) -> bool:
