@@ -1,37 +1,22 @@
 """Fits the judge's first stage: how rare each word is, and logistic regressions on each text's n-grams."""
 
-import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from math import log
 from typing import get_args
 
 import numpy as np
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from reorient.judge import features
-from reorient.judge.adapting import ngram_matrix
-from reorient.judge.inputs import SCORES, NgramModels, Vector, passage_scores
-from reorient.judge.ngrams import BUCKETS, Buckets, word_hashes
+from reorient.judge.inputs import SCORES, NgramModels, Vector
+from reorient.judge.ngrams import BUCKETS, word_hashes
 from reorient.judge.protocol import ReplyKind
 from reorient.judge.words import split_words
+from training.linear import Rows, Targets, fit_table
+from training.passages import fit_passage_tables
 from training.sources import FOLDS, LabelledChat, fold_of
 
-_USUAL_FREEDOM = 2.0
-_FREEDOM = {
-    "done": 60.0,
-    "next_done": 10.0,
-    "corrects": 25.0,
-    "goes_back": 25.0,
-    "is_first_shard": 15.0,
-    "opens": 4.0,
-}
-"""The inverse of the penalty. Scores whose labels have little noise can take more."""
 _RAREST = 7
-_SHORT_REPLY_BLOCKS = 3
-_PASSAGE_ROUNDS = 2
 _LETTERS_OF_SCORE = {
     "open": "ARE",
     "restart": "AR",
@@ -40,8 +25,6 @@ _LETTERS_OF_SCORE = {
     "starts_new": "N",
     "chats": "G",
 }
-
-Targets = dict[str, bool | None]
 
 
 def fit_rarity(chats: Sequence[LabelledChat]) -> bytes:
@@ -56,26 +39,6 @@ def fit_rarity(chats: Sequence[LabelledChat]) -> bytes:
             if count >= 5:
                 rarity[value % BUCKETS] = min(rarity[value % BUCKETS], int(log(len(turns) / count) - 0.5))
     return bytes(rarity)
-
-
-@dataclass
-class _Rows:
-    """One text's examples. Equal texts share a row, which counts the weight for and against each score."""
-
-    names: Sequence[str]
-    index: dict[tuple[int, bytes], int] = field(default_factory=dict)
-    counts: list[Vector] = field(default_factory=list)
-
-    def add(self, buckets: Buckets, fold: int, weight: float, targets: Targets) -> None:
-        row = self.index.setdefault((fold, buckets.tobytes()), len(self.index))
-        if row == len(self.counts):
-            self.counts.append(np.zeros((2, len(self.names)), np.float32))
-        for column, name in enumerate(self.names):
-            if (target := targets.get(name)) is not None:
-                self.counts[row][int(target), column] += weight
-
-    def matrix(self) -> sparse.csr_array:
-        return ngram_matrix([np.frombuffer(key, np.uint32) for _, key in self.index])
 
 
 def distinct_turns(chats: Sequence[LabelledChat]) -> Iterator[tuple[LabelledChat, list[bool]]]:
@@ -136,8 +99,8 @@ def _reply_targets(chat: LabelledChat, at: int) -> Targets:
     return targets | {name: name == kind for name in get_args(ReplyKind) if kind}
 
 
-def _examples(chats: Sequence[LabelledChat], rarity: bytes) -> dict[str, _Rows]:
-    rows = {text: _Rows(names) for text, names in SCORES.items() if text != "passage"}
+def _examples(chats: Sequence[LabelledChat], rarity: bytes) -> dict[str, Rows]:
+    rows = {text: Rows(names) for text, names in SCORES.items() if text != "passage"}
     for chat, is_new in distinct_turns([chat for chat in chats if chat.source != "spliced"]):
         fold = fold_of(chat.group)
         turns = [features.read_turn(turn, rarity) for turn in chat.turns]
@@ -158,80 +121,17 @@ def _examples(chats: Sequence[LabelledChat], rarity: bytes) -> dict[str, _Rows]:
     return rows
 
 
-def _fit_table(matrix: sparse.csr_array, counts: Vector, names: Sequence[str]) -> Vector:
-    """One logistic regression a score. The last row is the bias."""
-    # A text that recurs, such as a system prompt, must not count as many texts.
-    counts = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    frequency = np.bincount(matrix.indices, minlength=BUCKETS)
-    # Scaling by rarity holds frequent n-grams back, and is folded into the weights afterwards.
-    scale = (np.log(matrix.shape[0] / (frequency + 1)) + 1) / 5 * (frequency >= 3)
-    inputs = sparse.csr_array(
-        (matrix.data * scale[matrix.indices], matrix.indices, matrix.indptr), matrix.shape
-    )
-    table = np.zeros((BUCKETS + 1, len(names)), np.float32)
-    for column, name in enumerate(names):
-        rows, is_positive = np.nonzero(counts[:, :, column])
-        if len(set(is_positive)) < 2:
-            continue
-        freedom = _FREEDOM.get(name, _USUAL_FREEDOM)
-        model = LogisticRegression(C=freedom, solver="liblinear", dual=True, tol=0.1, random_state=0)
-        model.fit(inputs[rows], is_positive, sample_weight=counts[rows, is_positive, column])
-        table[:-1, column], table[-1, column] = model.coef_[0] * scale, model.intercept_[0]
-    return table
-
-
 def fit_ngram_models(chats: Sequence[LabelledChat]) -> list[NgramModels]:
     """For each fold, the models that have not seen it. The second stage learns from their scores."""
     rarity = fit_rarity(chats)
-    tables: list[dict[str, Vector]] = [{} for _ in range(FOLDS)]
+    tables: list[dict[str, Vector]] = [{"passage": table} for table in fit_passage_tables(chats)]
     for text, rows in _examples(chats, rarity).items():
         matrix, counts = rows.matrix(), np.array(rows.counts)
         folds = np.array([fold for fold, _ in rows.index])
         for fold in range(FOLDS):
             rest = np.flatnonzero(folds != fold)
-            tables[fold][text] = _fit_table(matrix[rest], counts[rest], rows.names)
-    replies = _distinct_replies(chats)
-    for fold in range(FOLDS):
-        rest = [(blocks, is_done) for blocks, is_done, its_fold in replies if its_fold != fold]
-        tables[fold]["passage"] = _fit_passage_table(rest)
+            tables[fold][text] = fit_table(matrix[rest], counts[rest], rows.names)
     return [NgramModels(rarity, each) for each in tables]
-
-
-def _distinct_replies(chats: Sequence[LabelledChat]) -> list[tuple[Buckets, bool, int]]:
-    """Each reply's blocks, whether it reports an action, and its fold."""
-    found = {
-        reply: (done, fold_of(chat.group))
-        for chat in chats
-        if not chat.hides_replies
-        for reply, done in zip(chat.replies, chat.done, strict=False)
-        if done is not None
-    }
-    return [(features.read_reply(reply).blocks, *rest) for reply, rest in found.items()]
-
-
-def _fit_passage_table(replies: Sequence[tuple[Buckets, bool]]) -> Vector:
-    """Labels do not say which passage is the report. So short replies teach a first model, which picks it."""
-    chance = random.Random(0)
-    innocent = [_passage(blocks, chance.randrange(len(blocks) - 1)) for blocks, done in replies if not done]
-    reports = [_passage(blocks, 0) for blocks, done in replies if done and len(blocks) <= _SHORT_REPLY_BLOCKS]
-    table = _fit_reports(reports, innocent)
-    for _ in range(_PASSAGE_ROUNDS):
-        picks = [(_passage(blocks, passage_scores(table, blocks).argmax()), done) for blocks, done in replies]
-        innocent += [passage for passage, done in picks if not done]
-        table = _fit_reports([passage for passage, done in picks if done], innocent)
-    return table
-
-
-def _passage(blocks: Buckets, first: int | np.intp) -> bytes:
-    return blocks[first : first + 2].tobytes()
-
-
-def _fit_reports(reports: Sequence[bytes], innocent: Sequence[bytes]) -> Vector:
-    rows = _Rows(SCORES["passage"])
-    for passages, is_done in ((reports, True), (innocent, False)):
-        for passage in passages:
-            rows.add(np.frombuffer(passage, np.uint32), 0, 1.0, {"done": is_done})
-    return _fit_table(rows.matrix(), np.array(rows.counts), rows.names)
 
 
 def averaged(models: Sequence[NgramModels]) -> NgramModels:

@@ -16,7 +16,6 @@ from benchmarks.judgement import corpora
 from reorient.judge import LABELS, Relations
 from reorient.judge.learned import LearnedJudge
 from reorient.judge.weights import SHIPPED, Weights
-from reorient.ledger.entries import POSSIBLE
 from training import first_stage, probe, second_stage, sources
 from training.encoder_stage import fit_encoder_weights
 from training.second_stage import Examples
@@ -66,7 +65,7 @@ def print_cross_validation(examples: Examples, folds: Sequence[Weights]) -> None
     letters = np.array(list(LABELS))[examples.targets["relation"][examples.is_real]]
     turns = [Relations(*row) for row in probabilities]
     restart = np.array([turn.restart for turn in turns]) * ~examples.is_resent[examples.is_real]
-    restate = np.array([turn.restate if turn.restart >= POSSIBLE else 0 for turn in turns])
+    restate = np.array([turn.restate * turn.may_build for turn in turns])
     fresh, finished, needed = (np.isin(letters, list(group)) for group in ("AR", "FNG", "EFG"))
     print(f"{len(letters):,} real turns, cross-validated\n")
     print("| Threshold | As `recap`: caught | finished restated | As `consolidate`: right | reply missing |")

@@ -1,8 +1,8 @@
 """The user asks again for what the last reply missed, or says again what they have already said."""
 
 from reorient.detectors.signal import Signal, excerpt
+from reorient.judge import LIKELY
 from reorient.ledger import Ledger
-from reorient.ledger.entries import LIKELY
 
 _RECENT_TURNS = 6
 _ALIKE = 0.8

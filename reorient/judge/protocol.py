@@ -8,6 +8,9 @@ ReplyKind = Literal[
     "answer_attempt", "clarification", "interrogation", "discussion", "hedge", "refuse", "missing"
 ]
 
+LIKELY = 0.5
+_POSSIBLE = 0.2
+
 
 class Relations(NamedTuple):
     """How a user turn may relate to what came before: probabilities that add up to 1."""
@@ -39,6 +42,11 @@ class Relations(NamedTuple):
     def restate(self) -> float:
         """That restating the request helps rather than harms. At an edit it does neither."""
         return self.restart / max(1 - self.edits, self.restart, 1e-9)
+
+    @property
+    def may_build(self) -> bool:
+        """The turn may add to the request, and is more likely to than to leave it. It may be an edit too."""
+        return self.restart >= _POSSIBLE and self.restate >= LIKELY
 
 
 LABELS = "AREFNG"

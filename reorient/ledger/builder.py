@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from reorient.constraints import Rule
 from reorient.constraints.in_force import may_repeat_action, rules_after
 from reorient.dialects.conversation import Turn
-from reorient.judge import Judge, Judgement
+from reorient.judge import LIKELY, Judge, Judgement
 from reorient.ledger import safety
 from reorient.ledger.assistant_reply import AssistantReply
-from reorient.ledger.entries import LIKELY, Entry
-from reorient.ledger.resending import compared_words, likeness
+from reorient.ledger.entries import Entry
+from reorient.ledger.resending import likeness
 from reorient.ledger.revisions import find_changes
 from reorient.ledger.scene import Scene
 from reorient.ledger.user_turn import UserTurn, read_user_turn
@@ -151,9 +151,9 @@ def _earlier_versions(turn: UserTurn, request: Sequence[Entry]) -> tuple[tuple[i
     """The turns that this one narrows, and whether it sends one again in any other way."""
     if not request:
         return (), False
-    words, narrows = compared_words(turn.text), []
+    narrows = []
     for entry in (request[0], *request[1:][-1:]):
-        found = likeness(words, compared_words(entry.user_turn.text), opens_request=entry is request[0])
+        found = likeness(turn.words, entry.user_turn.words, opens_request=entry is request[0])
         # A quotation holds nothing but the user's own words.
         if found == "narrowed" and entry.user_turn.is_plain:
             narrows.append(entry.turn)

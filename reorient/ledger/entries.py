@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reorient.constraints import Rule
-from reorient.judge import Judgement
+from reorient.judge import LIKELY, Judgement
 from reorient.ledger.assistant_reply import AssistantReply
 from reorient.ledger.user_turn import UserTurn
 
 Relation = Literal["opens", "adds", "answers", "revises", "refers", "switches"]
-
-LIKELY = 0.5
-POSSIBLE = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,11 +62,8 @@ class Entry:
 
     @property
     def may_build(self) -> bool:
-        """It may add to that request, and is more likely to than to leave it. It may be an edit too."""
-        relations = self.judgement.relations
-        return (
-            self.request_start < self.turn and relations.restart >= POSSIBLE and relations.restate >= LIKELY
-        )
+        """It may add to that request, or be an edit."""
+        return self.request_start < self.turn and self.judgement.relations.may_build
 
     @property
     def corrects(self) -> bool:

@@ -26,6 +26,6 @@ def likeness(new: Sequence[str], old: Sequence[str], *, opens_request: bool) -> 
     return "resent" if opens_request and share >= (_HALF if starts_alike else _MOST) else "different"
 
 
-def compared_words(text: str) -> list[str]:
+def compared_words(text: str) -> tuple[str, ...]:
     """What `likeness` takes of a turn."""
-    return list(filter(str.isalnum, split_words(both_ends(text, 700, 300).lower())))
+    return tuple(filter(str.isalnum, split_words(both_ends(text, 700, 300).lower())))

@@ -7,6 +7,7 @@ from functools import cached_property
 from reorient.dialects.conversation import Turn
 from reorient.ledger.details import bans_in, names_in, numbers_in
 from reorient.ledger.own_words import without_material, without_template
+from reorient.ledger.resending import compared_words
 from reorient.prices import message_tokens
 
 _MOST_DETAILS = 64
@@ -22,6 +23,10 @@ class UserTurn:
     media: int
     tokens: int
     """Those of all that was sent."""
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return compared_words(self.text)
 
     @cached_property
     def numbers(self) -> frozenset[str]:
