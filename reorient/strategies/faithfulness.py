@@ -1,4 +1,4 @@
-"""Whether a request that a model wrote still holds what the user asked for."""
+"""Whether a request that a model wrote holds what the user asked for, and no more."""
 
 import re
 from collections import Counter
@@ -15,6 +15,8 @@ _SUBJECT = re.compile(
     r"([A-Z]\w+)(?:['’]s| is| has| was)\b"
 )
 _CODE_SPAN = re.compile(r"`+([^`]+)`")
+_LIST_MARK = re.compile(r"^ *\d\d?[.)] ", re.MULTILINE)
+_LONE_NUMBER = re.compile(r"(?<![A-Za-z\d_.,-])\d[\d.,]*+(?![A-Za-z_])")
 _NUMBER_WORDS = {
     word: str(number)
     for number, word in enumerate(
@@ -48,6 +50,14 @@ def is_faithful(text: str, request: Sequence[Entry]) -> bool:
         elif not _keeps_turn(text, entry):
             unexcused.append(entry)
     return not unexcused
+
+
+def invents_number(text: str, turns: Sequence[Entry]) -> bool:
+    """A model that works the request out would pass its result off as the user's."""
+    given = " ".join([entry.user_turn.text for entry in turns])
+    spelled = {_NUMBER_WORDS[word] for word in _words(given) if word in _NUMBER_WORDS}
+    stated = numbers_in(" ".join(_LONE_NUMBER.findall(_LIST_MARK.sub("", text))))
+    return not stated <= {"1", *spelled, *numbers_in(given)}
 
 
 def _keeps_turn(text: str, entry: Entry) -> bool:

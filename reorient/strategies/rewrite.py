@@ -1,9 +1,12 @@
 """A restart whose merged request is written by a model, and used only if it loses no detail."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reorient.dialects.conversation import Part
-from reorient.strategies.faithfulness import is_faithful
+from reorient.ledger import Entry
+from reorient.strategies.faithfulness import invents_number, is_faithful
 from reorient.strategies.framing import restatement
 from reorient.strategies.side_call import Flow, SideCall
 from reorient.strategies.situation import Prompt, Situation
@@ -16,6 +19,7 @@ earlier one, keep only the later. Add nothing, and do not answer the request.
 {messages}
 
 Reply with the single message only."""
+_OUR_NUMBERING = re.compile(r"^Message \d+:", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +33,7 @@ def rewrite(situation: Situation) -> Flow[Prompt]:
     if situation.first != request[0].turn or not all(entry.user_turn.is_plain for entry in request):
         return None
     text = yield from ask_about(situation, _INSTRUCTION, situation.first)
-    if not is_faithful(text, request):
+    if not is_faithful(text, request) or adds_to_turns(text, request):
         return None
     rules = restatement(situation, (), beside=situation.entry.request)
     return [situation.turns[situation.turn].user.with_parts([Part(rules), Statement(text)])]
@@ -44,3 +48,8 @@ def ask_about(situation: Situation, instruction: str, first: int) -> Flow[str]:
         instruction.format(messages=numbered), settings.model, settings.timeout, situation.replayed
     )
     return (text or "").strip()
+
+
+def adds_to_turns(text: str, shown: Sequence[Entry]) -> bool:
+    """Whether the model copied our frame around the turns that it was shown, or made up a number."""
+    return _OUR_NUMBERING.search(text) is not None or invents_number(text, shown)

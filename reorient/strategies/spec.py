@@ -6,7 +6,7 @@ from reorient.dialects.conversation import Part
 from reorient.ledger import Entry
 from reorient.ledger.builder import LONGEST_REQUEST
 from reorient.strategies.faithfulness import is_faithful
-from reorient.strategies.rewrite import Statement, ask_about
+from reorient.strategies.rewrite import Statement, adds_to_turns, ask_about
 from reorient.strategies.side_call import Flow
 from reorient.strategies.situation import Prompt, Situation
 
@@ -37,7 +37,8 @@ def first_candidate(entries: Sequence[Entry], turn: int) -> int:
 
 def spec(situation: Situation) -> Flow[Prompt]:
     entries, turn = situation.entries, situation.turn
-    text = yield from ask_about(situation, _INSTRUCTION, first_candidate(entries, turn))
+    first = first_candidate(entries, turn)
+    text = yield from ask_about(situation, _INSTRUCTION, first)
     # Some models go on to give their reasons.
     if text.strip().partition("\n")[0].strip(" .*`\"'").upper() == _STARTS_NEW:
         return situation.history
@@ -46,6 +47,8 @@ def spec(situation: Situation) -> Flow[Prompt]:
         situation.entry.request_start, max(entries[turn - 1].request_start, situation.entry.closed_until)
     )
     if not is_faithful(text, entries[start : turn + 1]) or len(text) + 2 > situation.room:
+        return None
+    if adds_to_turns(text, entries[first : turn + 1]):
         return None
     *earlier, newest = situation.history
     return [*earlier, newest.with_parts([*newest.parts, Part("\n\n"), Statement(text)])]

@@ -43,6 +43,23 @@ def test_a_failure_means_auto(answer, labels):
     assert decision.messages == prepare(LOST, labels=labels).messages
 
 
+@pytest.mark.parametrize("strategy", ["spec", "rewrite"])
+@pytest.mark.parametrize(
+    ("answer", "is_used"),
+    [
+        (f"{STATEMENT} She has 7 left.", False),
+        (f"{STATEMENT} 答案是7个", False),
+        (f"Message 1: {STATEMENT}", False),
+        (
+            "How many apples does Mia have left?\n1. She started with 12.\n2. She gave 5 of them to Tom.",
+            True,
+        ),
+    ],
+)
+def test_a_statement_adds_no_result_and_none_of_our_frame(strategy, answer, is_used):
+    assert (prepare(LOST, strategy, ask=lambda _: answer).action == strategy) == is_used
+
+
 def test_calls_stop_at_the_cap():
     decision = prepare(LOST, "spec", ask=pytest.fail, rewrite={"max_calls": 1})
     assert decision.messages == prepare(LOST).messages
