@@ -9,7 +9,7 @@ import numpy as np
 
 from reorient.judge import features
 from reorient.judge.inputs import SCORES, NgramModels, Vector
-from reorient.judge.ngrams import BUCKETS, word_hashes
+from reorient.judge.ngrams import BUCKETS, CHARACTER_BUCKETS, word_hashes
 from reorient.judge.protocol import ReplyKind
 from reorient.judge.words import split_words
 from training.linear import Rows, Targets, fit_table
@@ -17,6 +17,13 @@ from training.passages import fit_passage_tables
 from training.sources import FOLDS, LabelledChat, fold_of
 
 _RAREST = 7
+_BUCKETS_OF_TEXT = {
+    "turn": CHARACTER_BUCKETS,
+    "words": BUCKETS,
+    "marked": BUCKETS,
+    "reply": CHARACTER_BUCKETS,
+    "system": CHARACTER_BUCKETS,
+}
 _LETTERS_OF_SCORE = {
     "open": "ARE",
     "restart": "AR",
@@ -69,6 +76,8 @@ def _relation_targets(chat: LabelledChat, at: int, prefix: str = "") -> Targets:
 def _turn_targets(chat: LabelledChat, at: int) -> Targets:
     label, next_done = chat.labels[at], known(chat.done, at + 1)
     targets = _relation_targets(chat, at) | _relation_targets(chat, at + 1, "next_")
+    if not chat.is_staged:
+        targets |= _relation_targets(chat, at, "open_chat_")
     targets["next_done"] = None if next_done is None else bool(next_done)
     if at == 0 or (label and label[0] != "N"):
         targets["opens"] = at == 0
@@ -100,7 +109,7 @@ def _reply_targets(chat: LabelledChat, at: int) -> Targets:
 
 
 def _examples(chats: Sequence[LabelledChat], rarity: bytes) -> dict[str, Rows]:
-    rows = {text: Rows(names) for text, names in SCORES.items() if text != "passage"}
+    rows = {text: Rows(SCORES[text], buckets) for text, buckets in _BUCKETS_OF_TEXT.items()}
     for chat, is_new in distinct_turns([chat for chat in chats if chat.source != "spliced"]):
         fold = fold_of(chat.group)
         turns = [features.read_turn(turn, rarity) for turn in chat.turns]

@@ -7,7 +7,7 @@ import numpy as np
 
 from reorient.judge import features
 from reorient.judge.inputs import SCORES, Vector, passage_scores
-from reorient.judge.ngrams import Buckets
+from reorient.judge.ngrams import CHARACTER_BUCKETS, Buckets
 from training.linear import Rows, fit_table
 from training.sources import FOLDS, LabelledChat, fold_of
 
@@ -54,7 +54,7 @@ def _passage(blocks: Buckets, first: int | np.intp) -> bytes:
 
 
 def _fit_reports(reports: Sequence[bytes], innocent: Sequence[bytes]) -> Vector:
-    rows = Rows(SCORES["passage"])
+    rows = Rows(SCORES["passage"], CHARACTER_BUCKETS)
     for passages, is_done in ((reports, True), (innocent, False)):
         for passage in passages:
             rows.add(np.frombuffer(passage, np.uint32), 0, 1.0, {"done": is_done})

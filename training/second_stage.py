@@ -51,10 +51,11 @@ class Shape:
     members: int
     """Networks fitted for each fold. All of them are averaged."""
     columns: slice | None = None
+    penalty: float = 0.2
 
 
 SHAPES = {
-    "relation": Shape(len(LABELS), hidden=40, dropout=0.2, epochs=20, members=2),
+    "relation": Shape(len(LABELS), hidden=72, dropout=0.2, epochs=14, members=2, penalty=0.01),
     "done": Shape(2, hidden=24, dropout=0.2, epochs=20, members=1),
     "corrects": Shape(2, hidden=12, dropout=0.1, epochs=30, members=1),
     "reply_kind": Shape(
@@ -145,9 +146,9 @@ def _fit(inputs: Vector, targets: np.ndarray, weights: np.ndarray, shape: Shape,
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
     model = MLPClassifier(
         (shape.hidden,),
-        alpha=0.1,
-        batch_size=256,
-        learning_rate_init=0.002,
+        alpha=shape.penalty,
+        batch_size=512,
+        learning_rate_init=0.004,
         random_state=np.random.RandomState(seed),
     )
     scaled, chance, snapshots = (inputs - mean) / spread, np.random.default_rng(seed), []

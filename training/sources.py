@@ -1,6 +1,7 @@
 """All that the judge is fitted on, as chats with a label for each turn. No held-out chat comes from here."""
 
 import json
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ OUR_CHATS = Path(__file__).with_name("chats")
 
 FOLDS = 5
 
+_NAMED_FOLD = re.compile(r"fold([0-4])-")
 _WRITING_TOOLS = ("update_", "cancel_", "book_", "send_", "transfer_")
 _STRUCTFLOW_LABELS = {
     "refinement": "E",
@@ -42,6 +44,8 @@ class LabelledChat:
     kinds: Sequence[str | None] = ()
     language: str = "en"
     is_real: bool = False
+    is_staged: bool = False
+    """It was written to be lost, or to be about an action."""
     marks_are_labelled: bool = False
     """Its labels say which turns correct or go back."""
     hides_replies: bool = False
@@ -128,6 +132,7 @@ def labelled_chat(chat: dict[str, Any]) -> LabelledChat:
         labels=chat["labels"],
         done=chat["done"],
         language=chat["language"],
+        is_staged=chat["kind"] in ("lost", "action_done", "not_done"),
         marks_are_labelled=chat["kind"] in ("correction", "versions"),
     )
 
@@ -197,4 +202,7 @@ def _wrote_something(messages: corpora.Messages) -> list[bool | None]:
 
 
 def fold_of(group: str) -> int:
+    """A family that was modelled on the real chats of one fold names it, so that it never scores them."""
+    if named := _NAMED_FOLD.match(group):
+        return int(named[1])
     return zlib.crc32(f"fold {group}".encode("utf-8", "replace")) % FOLDS

@@ -44,9 +44,9 @@ class AdapterInputs(NamedTuple):
 def adapter_inputs(logits: Vector, reading: Reading, reply: ReplyText) -> AdapterInputs:
     """The n-grams are those of the turn's words and its start, and of the two ends of the reply."""
     turn = reading.turn
-    of_turn = [features.word_ngrams(turn), character_ngrams(turn.lowered[:60], 4)]
+    of_turn = [features.word_ngrams(turn), character_ngrams(turn.lowered[:60], 4, BUCKETS)]
     # Reversed, so that the same n-gram has one weight in a turn and another in a reply.
-    of_reply = BUCKETS - 1 - character_ngrams(both_ends(reply.lowered, 60, 30), 4)
+    of_reply = BUCKETS - 1 - character_ngrams(both_ends(reply.lowered, 60, 30), 4, BUCKETS)
     dense = [logits, reading.scores[COLUMNS["overlaps"]], reading.scores[COLUMNS["shape"]]]
     return AdapterInputs(np.concatenate(dense), np.concatenate([*of_turn, of_reply]))
 

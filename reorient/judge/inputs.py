@@ -17,9 +17,12 @@ from reorient.judge.protocol import ReplyKind
 Vector = NDArray[np.float32]
 
 RELATION_SCORES = ("open", "restart", "edits", "follows_up", "starts_new", "chats")
+_OPEN_CHAT_SCORES = tuple(f"open_chat_{name}" for name in ("restart", "edits", "follows_up", "starts_new"))
+"""Fitted without the chats that were written to be lost or to act, in which additions are far too usual."""
 SCORES = {
     "turn": (
         *RELATION_SCORES,
+        *_OPEN_CHAT_SCORES,
         "corrects",
         "goes_back",
         "opens",
@@ -31,8 +34,16 @@ SCORES = {
         "next_chats",
         "next_done",
     ),
-    "words": (*RELATION_SCORES, "corrects", "goes_back", "opens", "is_shard", "is_first_shard"),
-    "marked": (*RELATION_SCORES, "is_shard"),
+    "words": (
+        *RELATION_SCORES,
+        *_OPEN_CHAT_SCORES,
+        "corrects",
+        "goes_back",
+        "opens",
+        "is_shard",
+        "is_first_shard",
+    ),
+    "marked": (*RELATION_SCORES, *_OPEN_CHAT_SCORES, "is_shard"),
     "passage": ("done",),
     "reply": (*RELATION_SCORES, "done", *get_args(ReplyKind)),
     "system": ("open", "starts_new", "chats", "done"),
@@ -102,7 +113,7 @@ class NgramModels:
 def score(table: Vector, buckets: Buckets) -> Vector:
     """The sum of the buckets' rows, scaled so that long and short texts compare, plus the bias."""
     scale = np.full(len(buckets), len(buckets) ** -0.5, np.float32)
-    scores: Vector = scale @ table.take(buckets, axis=0) + table[-1]
+    scores: Vector = scale.dot(table.take(buckets, axis=0)) + table[-1]
     return scores
 
 

@@ -8,15 +8,15 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-BUCKET_BITS = 16
-BUCKETS = 1 << BUCKET_BITS
+BUCKETS = 1 << 16
+CHARACTER_BUCKETS = 1 << 18
+"""Twenty languages have far more runs of characters than of words, and in fewer buckets they collide."""
 
 Buckets = NDArray[np.uint32]
 
 _LONGEST_RUN = 5
 _STEP = np.uint32(1_000_003)
 _SCRAMBLE = np.uint32(2_654_435_761)
-_SHIFT = np.uint32(32 - BUCKET_BITS)
 # With a plain first character, `re` skips ahead faster than it does for `[0-9]+`.
 _DIGITS = re.compile(r"[0-9][0-9]*")
 
@@ -25,8 +25,8 @@ def word_hashes(words: Sequence[str]) -> list[int]:
     return [crc32(word.encode("utf-8", "replace")) for word in words]
 
 
-def character_ngrams(lowered: str, longest: int = _LONGEST_RUN) -> Buckets:
-    return ngrams(_characters(_framed(lowered)), longest)
+def character_ngrams(lowered: str, longest: int = _LONGEST_RUN, buckets: int = CHARACTER_BUCKETS) -> Buckets:
+    return ngrams(_characters(_framed(lowered)), longest, buckets)
 
 
 def block_ngrams(lowered: str, width: int) -> Buckets:
@@ -36,12 +36,13 @@ def block_ngrams(lowered: str, width: int) -> Buckets:
     # The text starts again to fill the last row, since any one filler would outweigh a short text.
     length = rows * width + _LONGEST_RUN
     runs = _runs(_characters((text * ceil(length / len(text)))[:length]), _LONGEST_RUN)
-    return _buckets(np.concatenate([run[: rows * width].reshape(rows, width) for run in runs], axis=1))
+    hashes = np.concatenate([run[: rows * width].reshape(rows, width) for run in runs], axis=1)
+    return _buckets(hashes, CHARACTER_BUCKETS)
 
 
-def ngrams(symbols: NDArray[np.uint32], longest: int) -> Buckets:
+def ngrams(symbols: NDArray[np.uint32], longest: int, buckets: int = BUCKETS) -> Buckets:
     """The buckets of every run of 1 to `longest` symbols."""
-    return _buckets(np.concatenate(_runs(symbols, longest)))
+    return _buckets(np.concatenate(_runs(symbols, longest)), buckets)
 
 
 def _framed(lowered: str) -> str:
@@ -59,6 +60,7 @@ def _runs(symbols: NDArray[np.uint32], longest: int) -> list[NDArray[np.uint32]]
     return runs
 
 
-def _buckets(hashes: NDArray[np.uint32]) -> Buckets:
-    buckets: Buckets = (hashes * _SCRAMBLE) >> _SHIFT
+def _buckets(hashes: NDArray[np.uint32], count: int) -> Buckets:
+    """`count` is a power of two. The top bits of a product are the best mixed."""
+    buckets: Buckets = (hashes * _SCRAMBLE) >> np.uint32(33 - count.bit_length())
     return buckets

@@ -10,7 +10,7 @@ from reorient.errors import DataError
 from reorient.judge.inputs import SCORES, NgramModels, Vector
 
 SHIPPED = Path(__file__).with_name("weights.npz")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _NETWORKS = ("relation", "done", "corrects", "reply_kind")
 
@@ -26,7 +26,7 @@ class Network:
 
     def logits(self, inputs: Vector) -> Vector:
         logits: Vector = (
-            np.maximum(inputs @ self.hidden + self.hidden_bias, 0) @ self.output + self.output_bias
+            np.maximum(inputs.dot(self.hidden) + self.hidden_bias, 0).dot(self.output) + self.output_bias
         )
         return logits
 

@@ -31,7 +31,7 @@ class Thresholds(Section):
     """That the request is open."""
     recap: float = Field(default=0.8, ge=0)
     """That restating the request helps rather than harms."""
-    done: float = Field(default=0.005, gt=0, le=1)
+    done: float = Field(default=0.002, gt=0, le=1)
     """From this probability on, a reply is taken to report something as carried out."""
     restart_on: tuple[str, ...] = ("premature_answer", "bloat")
     restate_on: tuple[str, ...] = (
