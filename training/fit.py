@@ -21,7 +21,7 @@ from training.encoder_stage import fit_encoder_weights
 from training.second_stage import Examples
 from training.spliced import spliced_chats
 
-_THRESHOLDS = (0.65, 0.7, 0.725, 0.75, 0.775, 0.8, 0.825, 0.85, 0.875, 0.9)
+_THRESHOLDS = (0.65, 0.7, 0.725, 0.75, 0.775, 0.8, 0.81, 0.825, 0.85, 0.875, 0.9)
 _DONE_THRESHOLDS = (0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.05)
 
 

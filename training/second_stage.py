@@ -22,6 +22,8 @@ UNKNOWN = -1
 
 _REAL_WEIGHT = 2.0
 """Our chats teach the n-grams many wordings, but only real ones show how far to trust them."""
+_WEIGHT_OF_SOURCE = {"paper": 10.0, "snowball": 5.0, "scripted": 5.0, "spliced": 2.0}
+"""Sharded chats are few beside ours. The spliced ones keep them from teaching that every turn adds."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +71,14 @@ def read_examples(chats: Sequence[LabelledChat], models: Sequence[NgramModels]) 
     for chat, is_new in distinct_turns(chats):
         fold = fold_of(chat.group)
         model = models[fold]
+        trust = _REAL_WEIGHT if chat.is_real else _WEIGHT_OF_SOURCE.get(chat.source, 1.0)
         system, readings = model.read_system(chat.system), list[Reading]()
         for at, (reply, turn) in enumerate(zip(chat.replies, chat.turns, strict=True)):
             recent = readings[-RECENT_TURNS:]
             readings.append(model.read(recent, features.read_reply(reply), turn))
             if at and is_new[at]:
                 inputs.append(network_inputs(system, recent, readings[-1], at))
-                weight = weight_of(chat, at) * (_REAL_WEIGHT if chat.is_real else 1)
+                weight = weight_of(chat, at) * trust
                 opening = compared_words(chat.turns[chat.request_start(at)])
                 resent = likeness(compared_words(turn), opening, opens_request=True) == "resent"
                 rows.append((*_classes(chat, at), weight, fold, chat.hides_replies, chat.is_real, resent))

@@ -25,11 +25,11 @@ class Frame(Section):
 class Thresholds(Section):
     """How sure the judge must be for each of `auto`'s actions, and the signals that must be raised."""
 
-    consolidate: float = Field(default=0.875, ge=0)
+    consolidate: float = Field(default=0.9, ge=0)
     """That a fresh answer would serve. Above 1, `auto` never takes the action, here and below."""
     quote: float = Field(default=1.1, ge=0)
     """That the request is open."""
-    recap: float = Field(default=0.8, ge=0)
+    recap: float = Field(default=0.81, ge=0)
     """That restating the request helps rather than harms."""
     done: float = Field(default=0.002, gt=0, le=1)
     """From this probability on, a reply is taken to report something as carried out."""
