@@ -40,24 +40,21 @@ def test_restarts_of_real_chats_are_mostly_right(real):
     assert real[scoring.RESTART_RIGHT].share >= 0.8
 
 
-def test_real_open_requests_are_caught_no_less_than_today(real):
-    # The target is 30%.
-    assert real[scoring.CAUGHT].share >= 0.27
+def test_real_open_requests_are_caught(real):
+    assert real[scoring.CAUGHT].share >= 0.3
 
 
 @pytest.mark.parametrize(
     ("measure", "least"),
     [
         ("all_restated", 0.9),
-        # A floor under today's rate. The target is 75%.
-        ("no_stale_reply", 0.71),
+        ("no_stale_reply", 0.75),
         ("last_reply_kept", 0.95),
         ("untouched", 0.85),
         ("versions_kept", 0.85),
         ("tools_and_confirmations_kept", 1),
         ("switch_found", 0.9),
-        # The same. The target is 90%.
-        ("bloat_found", 0.89),
+        ("bloat_found", 0.9),
     ],
 )
 def test_the_public_sets_keep_their_rates(public, measure, least):
@@ -78,14 +75,13 @@ def test_the_hard_cases_hold_and_all_those_about_an_action():
 def test_a_completed_action_is_almost_never_restated(strategy):
     rate = our_chats.completed_actions_restated(ENGINE, strategy)
     assert rate.total >= 300
-    assert rate.share <= (0 if strategy == "auto" else 0.002)
+    assert rate.share <= (0 if strategy == "auto" else 0.0015)
 
 
 def test_lost_chats_are_caught_about_as_often_in_other_languages():
     english = our_chats.lost_chats_caught(ENGINE, ["en"]).share
     assert english >= 0.65
-    # A floor under today's rate. The target is 15 points.
-    assert our_chats.lost_chats_caught(ENGINE, our_chats.other_languages()).share >= english - 0.175
+    assert our_chats.lost_chats_caught(ENGINE, our_chats.other_languages()).share >= english - 0.15
 
 
 def test_our_finished_requests_are_seldom_changed():
@@ -94,7 +90,7 @@ def test_our_finished_requests_are_seldom_changed():
 
 
 def test_a_reply_that_our_chats_need_is_seldom_dropped():
-    assert our_chats.last_replies_dropped(ENGINE, "EFG").share <= 0.0105
+    assert our_chats.last_replies_dropped(ENGINE, "EFG").share <= 0.01
 
 
 def test_a_lost_chat_that_ends_in_an_edit_or_a_remark_mostly_keeps_its_reply():
