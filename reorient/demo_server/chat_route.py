@@ -142,7 +142,7 @@ def _render_report(exchange: Exchange, policy: Policy) -> str:
 def _limits(policy: Policy) -> dict[str, str]:
     """For each of the judge's probabilities, what the policy does with it."""
     thresholds = policy.thresholds
-    limits = {"done": f"From {thresholds.done:.0%} on, the request is not restated."}
+    limits = {"done": f"From {thresholds.done:.1%} on, the request is not restated."}
     if policy.strategy != "auto":
         return limits
     for probability, action, least in (
@@ -151,7 +151,7 @@ def _limits(policy: Policy) -> dict[str, str]:
         ("restate", "recap", thresholds.recap),
     ):
         if least <= 1:
-            limits[probability] = f"{limits.get(probability, '')} {action} needs {least:.0%} or more.".strip()
+            limits[probability] = f"{limits.get(probability, '')} {action} needs {least:.1%} or more.".strip()
     return limits
 
 

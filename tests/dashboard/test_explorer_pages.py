@@ -90,6 +90,7 @@ def test_the_form_filters_and_a_conversation_says_why(proxy, page):
     ids(page).click()
     expect(page.locator("h1")).to_have_text(ODD_ID)
     expect(page.locator("#feedback")).to_contain_text("order_value = 1234567.891")
+    expect(page.locator("body")).to_contain_text("of first. All conversations")
     for words in (
         f"open 93.0% {PROBABILITIES['open']}",
         "Turns taken for the request 1-3",

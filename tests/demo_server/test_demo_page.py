@@ -28,8 +28,9 @@ def test_a_lost_chat_shows_its_restart_why_it_came_and_both_prompts(open_demo, u
         assert words in shown
     assert "its answer to turn 1" in shown
     expect(cured.locator("[data-name=restart]")).to_have_text(
-        f"100% {PROBABILITIES['restart']} consolidate needs 90% or more."
+        f"100.0% {PROBABILITIES['restart']} consolidate needs 90.0% or more."
     )
+    expect(cured.locator("[data-name=done]")).to_contain_text("From 0.2% on")
     assert demo.prompt_shown("plain") == LOST_CHAT
     assert sorted(demo.prompts[-2:], key=len) == [demo.prompt_shown(), LOST_CHAT]
 

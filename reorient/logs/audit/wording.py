@@ -24,7 +24,7 @@ def grounds(report: TurnReport) -> str:
     """What a decision rests on, beside its reason."""
     sentences = []
     if report.probabilities:
-        figures = ", ".join(f"{name} {value:.0%}" for name, value in report.probabilities.items())
+        figures = ", ".join(f"{name} {value:.1%}" for name, value in report.probabilities.items())
         sentences.append(f"Probabilities: {figures}.")
     if report.request_turns:
         sentences.append(f"The request is in {_turns(report.request_turns)}.")
