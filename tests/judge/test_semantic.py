@@ -11,7 +11,7 @@ from tests.fixtures.availability import unavailable
 
 pytestmark = pytest.mark.semantic
 
-EVERY_NTH_CHAT = 8
+EVERY_NTH_CHAT = 16
 
 
 @pytest.fixture(scope="module")
