@@ -35,8 +35,8 @@ def test_the_encoder_moves_the_probabilities_of_the_same_judge(engine):
     assert with_encoder.probabilities != without.probabilities
 
 
-def test_it_catches_half_of_the_lost_chats_of_all_languages(engine, sample):
-    assert our_chats.lost_chats_caught(engine, sample).share >= 0.5
+def test_it_catches_most_of_the_lost_chats_of_all_languages(engine, sample):
+    assert our_chats.lost_chats_caught(engine, sample).share >= 0.55
 
 
 def test_it_seldom_changes_a_finished_request(engine, sample):
