@@ -151,7 +151,7 @@ def _limits(policy: Policy) -> dict[str, str]:
         ("restate", "recap", thresholds.recap),
     ):
         if least <= 1:
-            limits[probability] = f"{limits.get(probability, '')} {action} needs {least:.1%} or more.".strip()
+            limits[probability] = f"{action} needs {least:.1%} or more."
     return limits
 
 

@@ -149,10 +149,8 @@ class LedgerBuilder:
 
 def _earlier_versions(turn: UserTurn, request: Sequence[Entry]) -> tuple[tuple[int, ...], bool]:
     """The turns that this one narrows, and whether it sends one again in any other way."""
-    if not request:
-        return (), False
     narrows = []
-    for entry in (request[0], *request[1:][-1:]):
+    for entry in (*request[:1], *request[1:][-1:]):
         found = likeness(turn.words, entry.user_turn.words, opens_request=entry is request[0])
         # A quotation holds nothing but the user's own words.
         if found == "narrowed" and entry.user_turn.is_plain:
