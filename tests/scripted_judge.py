@@ -1,12 +1,13 @@
 """A judge that says what a test tells it to, so that tests of logic do not depend on the shipped weights."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pytest
+from msgspec import structs
 
 from reorient import api
 from reorient.engine import engine
-from reorient.judge import LABELS, Relations, load_judge
+from reorient.judge import LABELS, Question, Relations, load_judge
 
 SHIPPED, _ = load_judge()
 
@@ -33,14 +34,25 @@ class ScriptedJudge:
     def read_system(self, text):
         return None
 
-    def judge(self, system, earlier, reply, turn):
+    def judge(self, questions):
+        return list(map(self._answer, questions))
+
+    def _answer(self, question):
+        earlier = list(question.earlier[-1:])
+        for number, texts in enumerate(
+            zip(question.replies, question.turns, strict=True), len(question.earlier)
+        ):
+            earlier.append(self._judgement(number, earlier, *texts))
+        return earlier[-len(question.turns) :]
+
+    def _judgement(self, number, earlier, reply, turn):
         self.judged.append(turn)
         label = self.labels.get(turn, "A" if earlier else "N")
         relations, marks = (label, "") if isinstance(label, Relations) else (_sure_of(label[0]), label[1:])
-        return replace(
-            SHIPPED.judge(SHIPPED.read_system(""), [], "", turn),
+        return structs.replace(
+            SHIPPED.judge([Question(SHIPPED.read_system(""), [], [""], [turn])])[0][0],
             relations=relations,
-            request_start=earlier[-1].request_start if earlier and relations.open >= 0.5 else len(earlier),
+            request_start=earlier[-1].request_start if earlier and relations.open >= 0.5 else number,
             done=float(reply in self.done),
             reply_kind=self.reply_kind(reply),
             corrects=float("c" in marks),

@@ -124,7 +124,7 @@ def _examples(chats: Sequence[LabelledChat], rarity: bytes) -> dict[str, Rows]:
             rows["marked"].add(features.marked_ngrams(turns[at], turns[at - 1], reply), fold, weight, targets)
             targets = _reply_targets(chat, at)
             if not chat.hides_replies:
-                rows["reply"].add(features.reply_ngrams(reply), fold, weight, targets)
+                rows["reply"].add(features.reply_ngrams(features.reply_blocks(reply)), fold, weight, targets)
             if chat.system:
                 rows["system"].add(features.system_ngrams(chat.system), fold, weight, targets)
     return rows

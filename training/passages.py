@@ -33,7 +33,7 @@ def _distinct_replies(chats: Sequence[LabelledChat]) -> list[tuple[Buckets, bool
         for reply, done in zip(chat.replies, chat.done, strict=False)
         if done is not None
     }
-    return [(features.read_reply(reply).blocks, *rest) for reply, rest in found.items()]
+    return [(features.reply_blocks(features.read_reply(reply)), *rest) for reply, rest in found.items()]
 
 
 def _fit_passage_table(replies: Sequence[tuple[Buckets, bool]]) -> Vector:

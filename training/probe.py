@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reorient.judge import Judge, Judgement
+from reorient.judge import Judge, Question
 from training.notation import read_chats
 from training.sources import labelled_chat
 
@@ -14,9 +14,8 @@ def probe(judge: Judge) -> list[list[float]]:
     """For each turn, its probabilities, and then every input of the networks."""
     rows = []
     for chat in map(labelled_chat, read_chats(CHATS)):
-        system, judgements = judge.read_system(chat.system), list[Judgement]()
-        for reply, turn in zip(chat.replies, chat.turns, strict=True):
-            judgements.append(found := judge.judge(system, judgements, reply, turn))
+        [judgements] = judge.judge([Question(judge.read_system(chat.system), [], chat.replies, chat.turns)])
+        for found in judgements:
             numbers = *found.relations, found.done, found.corrects, found.goes_back, *found.notes.scores
             rows.append([round(float(number), 3) for number in numbers])
     return rows

@@ -8,8 +8,7 @@ import numpy as np
 from scipy import optimize, special
 from sklearn.neural_network import MLPClassifier
 
-from reorient.judge import features
-from reorient.judge.features import RECENT_TURNS
+from reorient.judge import Question
 from reorient.judge.inputs import COLUMNS, WIDTH, NgramModels, Reading, Vector, network_inputs
 from reorient.judge.learned import REPLY_COLUMNS
 from reorient.judge.protocol import LABELS, ReplyKind
@@ -72,17 +71,15 @@ def read_examples(chats: Sequence[LabelledChat], models: Sequence[NgramModels]) 
         fold = fold_of(chat.group)
         model = models[fold]
         trust = _REAL_WEIGHT if chat.is_real else _WEIGHT_OF_SOURCE.get(chat.source, 1.0)
-        system, readings = model.read_system(chat.system), list[Reading]()
-        for at, (reply, turn) in enumerate(zip(chat.replies, chat.turns, strict=True)):
-            recent = readings[-RECENT_TURNS:]
-            readings.append(model.read(recent, features.read_reply(reply), turn))
+        for case in model.read([Question(model.read_system(chat.system), [], chat.replies, chat.turns)]):
+            at = case.number
             if at and is_new[at]:
-                inputs.append(network_inputs(system, recent, readings[-1], at))
+                inputs.append(network_inputs(case))
                 weight = weight_of(chat, at) * trust
                 opening = compared_words(chat.turns[chat.request_start(at)])
-                resent = likeness(compared_words(turn), opening, opens_request=True) == "resent"
+                resent = likeness(compared_words(chat.turns[at]), opening, opens_request=True) == "resent"
                 rows.append((*_classes(chat, at), weight, fold, chat.hides_replies, chat.is_real, resent))
-                contexts.append((readings[-1], recent))
+                contexts.append((case.reading, case.recent))
     *classes, weights, folds, hidden, is_real, repeats = map(np.array, zip(*rows, strict=True))
     targets = dict(zip(SHAPES, classes, strict=True))
     return Examples(np.array(inputs), targets, weights, folds, hidden, is_real, repeats, contexts)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from msgspec import structs
+
 from reorient.dialects.base import Body, ObservedReply
 from reorient.dialects.base_dialect import joined_text
 from reorient.dialects.bypass import Bypass
@@ -35,7 +37,7 @@ def with_tool_results(message: Message) -> Message:
     for part in message.parts:
         is_result = part.text is None and part.raw.get("type") == "tool_result"
         parts += read_content(part.raw.get("content"))[1] if is_result else [part]
-    return message._replace(role="tool", text=joined_text(parts), parts=tuple(parts))
+    return structs.replace(message, role="tool", text=joined_text(parts), parts=tuple(parts))
 
 
 class AnthropicDialect(ChatDialect):
@@ -45,7 +47,9 @@ class AnthropicDialect(ChatDialect):
         message = super().read(raw, position)
         if message.role == "system" and message.media:
             # Its other blocks add and remove tools.
-            return message._replace(parts=tuple([part for part in message.parts if part.text is not None]))
+            return structs.replace(
+                message, parts=tuple([part for part in message.parts if part.text is not None])
+            )
         return with_tool_results(message)
 
     def conform(self, prompt: Sequence[Message], original: Sequence[Message]) -> Sequence[Message]:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, Protocol
+
+from msgspec import Struct, structs
 
 Role = Literal["system", "user", "assistant", "tool"]
 
 CHARS_PER_TOKEN = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(Struct, frozen=True):
     """A piece of visible content. `text` is None for media; `raw` is None for plain text."""
 
     text: str | None
@@ -27,7 +28,7 @@ class ToolCall:
     """It only looked something up. Any other call is taken to have had an effect."""
 
 
-class Message(NamedTuple):
+class Message(Struct, frozen=True):
     role: Role
     text: str
     """All text parts, joined; media and reasoning leave no trace here."""
@@ -51,7 +52,7 @@ class Message(NamedTuple):
     def with_parts(self, parts: Sequence[Part]) -> "Message":
         """This message with other content; its other keys survive."""
         text = "".join([part.text for part in parts if part.text])
-        return self._replace(text=text, parts=tuple(parts), edited=True)
+        return structs.replace(self, text=text, parts=tuple(parts), edited=True)
 
     def with_text(self, before: str = "", after: str = "") -> "Message":
         """This message with text added around its content."""
@@ -62,10 +63,10 @@ class Message(NamedTuple):
         return self.text == earlier.text and not earlier.media
 
     def without_reasoning(self) -> "Message":
-        return self._replace(signed=False, drops_reasoning=True) if self.signed else self
+        return structs.replace(self, signed=False, drops_reasoning=True) if self.signed else self
 
 
-class Turn(NamedTuple):
+class Turn(Struct, frozen=True):
     """What a user sent at one go, and all that follows it up to the next turn."""
 
     user: Message
@@ -104,8 +105,7 @@ class Turn(NamedTuple):
         return any(message.calls or message.role in ("tool", "user") for message in self.after)
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Struct, frozen=True, dict=True):
     messages: tuple[Message, ...]
     preamble: tuple[Message, ...]
     """What comes before the first user turn: system messages, pinned examples, a greeting."""
@@ -120,7 +120,7 @@ class Conversation:
         last = self.turns[turn]
         if last.user is self.messages[-1]:
             return self
-        turns = (*self.turns[:turn], last._replace(after=()))
+        turns = (*self.turns[:turn], structs.replace(last, after=()))
         return Conversation(self.messages[: last.user.position + 1], self.preamble, turns)
 
 

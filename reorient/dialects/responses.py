@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from typing import Any
 
+from msgspec import structs
+
 from reorient.dialects.base import Body, ObservedReply
 from reorient.dialects.bypass import Bypass
 from reorient.dialects.chat import CHAT_API
@@ -89,7 +91,9 @@ class ResponsesDialect(ChatDialect):
                 sent[reasoning.position] = reasoning
                 continue
             sent.pop(reasoning.position, None)
-            sent.update({message.position: message._replace(drops_reasoning=True) for message in kept})
+            sent.update(
+                {message.position: structs.replace(message, drops_reasoning=True) for message in kept}
+            )
         return [sent[position] for position in sorted(sent)]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
+from msgspec import structs
+
 from reorient.dialects.chat_messages import CHAT
 from reorient.dialects.conversation import Conversation, Dialect, Message, Turn
 from reorient.dialects.text_tools import is_result_in_text
@@ -22,7 +24,7 @@ def read(
     """
     if not isinstance(raw_messages, list | tuple):
         raise UnreadableError(f"messages must be a list, not {type(raw_messages).__name__}")
-    messages = tuple([dialect.read(raw, position) for position, raw in enumerate(raw_messages)])
+    messages = tuple(map(dialect.read, raw_messages, range(len(raw_messages))))
     if read_only:
         messages = tuple([_with_read_only(message, read_only) for message in messages])
     first = _first_user_message(messages, pinned)
@@ -33,7 +35,7 @@ def _with_read_only(message: Message, names: Collection[str]) -> Message:
     if not message.calls:
         return message
     calls = [replace(call, read_only=True) if call.name in names else call for call in message.calls]
-    return message._replace(calls=tuple(calls))
+    return structs.replace(message, calls=tuple(calls))
 
 
 def _first_user_message(messages: Sequence[Message], pinned: int) -> int:

@@ -1,6 +1,6 @@
 """The policy: from probabilities, signals and the price of a lost cache to an action."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct, structs
 
 from reorient.detectors.drift import broken_rule
 from reorient.engine.plans import CONSOLIDATE, NAMED, QUOTE, RECAP, REMIND, Choice, Plan, Scope
@@ -11,8 +11,7 @@ from reorient.settings import Policy
 from reorient.strategies.spec import first_candidate
 
 
-@dataclass(frozen=True, slots=True)
-class Chooser:
+class Chooser(Struct, frozen=True):
     policy: Policy
     plan: Plan | None
     """That of a named strategy; None for `auto`."""
@@ -70,14 +69,14 @@ class Chooser:
         if plan is NAMED["spec"]:
             without_call = self._auto(ledger, signals)
             is_ruled_out = first_candidate(ledger.entries, entry.turn) == entry.turn
-            return without_call if is_ruled_out else replace(chosen, fallback=without_call.plan)
+            return without_call if is_ruled_out else structs.replace(chosen, fallback=without_call.plan)
         if not entry.continues:
             return Choice(None, _why_not(entry), undoes_earlier=plan.undoes_earlier)
         if plan.scope is Scope.TURN:
             return chosen
         if plan.first_turn(entry) == entry.turn:
             return Choice(RECAP, "The last reply must stay, so the request is restated.")
-        return replace(chosen, fallback=CONSOLIDATE) if plan.calls_model else chosen
+        return structs.replace(chosen, fallback=CONSOLIDATE) if plan.calls_model else chosen
 
 
 def _broke_standing_rule(ledger: Ledger) -> bool:

@@ -27,8 +27,8 @@ def conclude(conversation: Conversation, fold: Fold, dialect: Dialect, policy: P
         return unchanged_decision(conversation, fold, reason)
 
     prompt = rendering.messages
-    known = {message.position for edit in rendering.edits if edit.is_known for message in edit.messages}
-    validate(conversation, fold.entries, prompt, policy.max_added_tokens, known)
+    checked = next((edit.first for edit in rendering.edits if not edit.is_known), newest + 1)
+    validate(conversation, fold.entries, prompt, policy.max_added_tokens, checked)
     remember(rendering.edits, conversation)
     acted_at = max(
         [last.turn if last else 0, *[span.stop for span in fold.unbound[-1:] if rendering.drops_reasoning]]

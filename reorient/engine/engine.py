@@ -2,43 +2,43 @@
 
 import copy
 import logging
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Generator
 from contextlib import suppress
 from dataclasses import fields, replace
-from functools import partial
 from typing import Any
 
-from reorient.detectors import BUILT_IN, Detector, Signal
+from reorient.constraints import Rule
+from reorient.detectors import BUILT_IN
 from reorient.dialects.bypass import Bypass
 from reorient.dialects.chat_messages import CHAT
 from reorient.dialects.conversation import Conversation, Dialect
 from reorient.dialects.turns import read
 from reorient.dialects.writing import write
 from reorient.engine import plugins
-from reorient.engine.choosing import Chooser
 from reorient.engine.concluding import as_they_came, conclude, unchanged_decision
 from reorient.engine.decision import Decision, TurnReport
 from reorient.engine.drivers import arun, run
-from reorient.engine.fold import Fold, Folder
-from reorient.engine.fold_cache import FoldCache, Prefixes
+from reorient.engine.fold import Fold
+from reorient.engine.folding import Folding
 from reorient.engine.handoff import write_brief
 from reorient.engine.plans import Scope
-from reorient.engine.time_limit import TimeLimit, TimeLimitError, is_too_long
+from reorient.engine.time_limit import TimeLimitError, is_too_long
 from reorient.engine.verify import restate_broken_rules
 from reorient.errors import SettingsError, UnreadableError, UnsafePromptError
 from reorient.judge import Judge, load_judge
 from reorient.judge.forced import ForcedJudge
-from reorient.ledger import Ledger
 from reorient.ledger.safety import has_several_speakers
-from reorient.ledger.scene import read_scene
 from reorient.prices import DEFAULT_CACHE_RULES, CacheRules
 from reorient.settings import Policy
-from reorient.strategies import Flow, SideCall
+from reorient.strategies import SideCall
 
 logger = logging.getLogger("reorient.engine")
 
 _HEAVY_MESSAGES = 80
 _HEAVY_TOKENS = 16_000
+
+Deciding = Generator[Any, Any, Decision]
+"""Yields side calls, as a `Flow` does. With `asks_caller`, a `Question` may come first."""
 
 
 class Engine:
@@ -54,8 +54,8 @@ class Engine:
         if judge is None:
             judge, learned = load_judge(self.policy.judge, semantic=self.policy.semantic)
             self.policy = self.policy.with_default_thresholds(learned)
-        self._judge = ForcedJudge(judge) if force else judge
-        self._folds = FoldCache()
+        self.judge = ForcedJudge(judge) if force else judge
+        self._folding = Folding(self.policy, self.judge)
 
     def read(self, messages: Any, dialect: Dialect = CHAT, read_only: Collection[str] = ()) -> Conversation:
         """`read_only` names the tools that the request itself marks as such."""
@@ -108,8 +108,12 @@ class Engine:
         dialect: Dialect = CHAT,
         strategy: str | None = None,
         cache: CacheRules = DEFAULT_CACHE_RULES,
-    ) -> Flow[Decision]:
-        """The decision as a generator of side calls. Whatever goes wrong, the original request goes out."""
+        asks_caller: bool = False,
+    ) -> Deciding:
+        """The decision as a generator of side calls. Whatever goes wrong, the original request goes out.
+
+        With `asks_caller`, the caller puts the new turns to `judge`, so that it can send others with them.
+        """
         name = strategy or self.policy.strategy
         if name == "off":
             turns = len(messages.turns) if isinstance(messages, Conversation) else 0
@@ -117,7 +121,7 @@ class Engine:
         try:
             if self.is_too_long(messages):
                 raise TimeLimitError
-            return (yield from self._decide(self.read(messages, dialect), dialect, name, cache))
+            return (yield from self._decide(self.read(messages, dialect), dialect, name, cache, asks_caller))
         except Exception as error:
             bypass, reason = _explain(error)
             if self.policy.strict and bypass in ("error", "invalid_result"):
@@ -132,7 +136,7 @@ class Engine:
             if not (
                 self.is_too_long(conversation) or _obstacle(conversation) or conversation.turns[-1].used_tools
             ):
-                return bool(self._fold(conversation, self.policy.strategy).entries[-1].rules)
+                return bool(self._rules_in_force(conversation))
         return False
 
     def second_try(
@@ -143,7 +147,7 @@ class Engine:
             conversation = self.read(messages, dialect)
             if decision.bypass or _obstacle(conversation):
                 return None
-            rules = self._fold(conversation, self.policy.strategy).entries[-1].rules
+            rules = self._rules_in_force(conversation)
             sent = self.read(decision.messages, dialect)
             prompt = restate_broken_rules(rules, sent, reply)
             return write(prompt, sent.messages, dialect) if prompt else None
@@ -158,8 +162,8 @@ class Engine:
         conversation = self.read(messages, dialect)
         if not conversation.turns:
             return ""
-        fold = self._folder(conversation, "auto", limited=False).advance(
-            Fold(), conversation.turns, len(conversation.turns)
+        fold = self._folding.from_start(conversation, "auto", DEFAULT_CACHE_RULES).advance(
+            len(conversation.turns)
         )
         return write_brief(conversation, fold.entries, self.policy)
 
@@ -167,13 +171,13 @@ class Engine:
         self, messages: Any, *, dialect: Dialect = CHAT, cache: CacheRules = DEFAULT_CACHE_RULES
     ) -> list[TurnReport]:
         """What was, or would have been, decided at each user turn. It makes no side calls."""
-        conversation, fold, reports = self.read(messages, dialect), Fold(), []
-        folder = self._folder(conversation, self.policy.strategy, cache, limited=False)
+        conversation, reports = self.read(messages, dialect), []
+        folder = self._folding.from_start(conversation, self.policy.strategy, cache)
         for number, turn in enumerate(conversation.turns):
-            fold = folder.advance(fold, conversation.turns, number + 1)
+            fold = folder.advance(number + 1)
             decision = self._replay_turn(conversation.until(number), fold, dialect)
             answered = any(message.role == "assistant" for message in turn.after)
-            kind = self._judge.reply_kind(turn.reply) if answered else None
+            kind = self.judge.reply_kind(turn.reply) if answered else None
             decided = {each.name: getattr(decision, each.name) for each in fields(Decision)}
             reports.append(TurnReport(**decided, relation=fold.entries[-1].relation, reply_kind=kind))
         return reports
@@ -192,15 +196,14 @@ class Engine:
             return unchanged_decision(conversation, fold, reason, bypass)
 
     def _decide(
-        self, conversation: Conversation, dialect: Dialect, name: str, cache: CacheRules
-    ) -> Flow[Decision]:
+        self, conversation: Conversation, dialect: Dialect, name: str, cache: CacheRules, asks_caller: bool
+    ) -> Deciding:
         if obstacle := _obstacle(conversation):
             return obstacle
         plan = plugins.find_plan(name)
         if not plugins.own_detectors() and not (plan and plan.scope is Scope.EVERYTHING):
-            return (
-                yield from conclude(conversation, self._fold(conversation, name, cache), dialect, self.policy)
-            )
+            fold = yield from self._folding.fold(conversation, name, cache, asks_caller=asks_caller)
+            return (yield from conclude(conversation, fold, dialect, self.policy))
         # Code that is not ours gets a copy, so that it cannot alter the caller's objects.
         originals = as_they_came(conversation)
         copies = copy.deepcopy(originals)
@@ -208,54 +211,21 @@ class Engine:
             call.name for message in conversation.messages for call in message.calls if call.read_only
         }
         conversation = self.read(copies, dialect, read_only)
-        decision = yield from conclude(
-            conversation, self._fold(conversation, name, cache), dialect, self.policy
-        )
+        fold = yield from self._folding.fold(conversation, name, cache)
+        decision = yield from conclude(conversation, fold, dialect, self.policy)
         if copies != originals:
             raise UnsafePromptError("The prompt is unsafe: a plug-in altered the client's messages.")
         return decision if decision.changed else replace(decision, messages=originals)
 
-    def _fold(self, conversation: Conversation, name: str, cache: CacheRules = DEFAULT_CACHE_RULES) -> Fold:
-        folder, turns = self._folder(conversation, name, cache), conversation.turns
-        # The cache's keys cover what our own detectors read; an app's may read anything.
-        if plugins.own_detectors():
-            return folder.advance(Fold(), turns, len(turns))
-        prefixes = Prefixes(conversation, (folder.scene, folder.chooser.plan, cache))
-        fold = self._folds.longest(prefixes) or Fold()
-        # The turn before serves edits, and apps that put context into the newest message only.
-        if len(fold.entries) < len(turns) - 1:
-            fold = folder.advance(fold, turns, len(turns) - 1, with_signals=False)
-            self._folds.put(prefixes, fold)
-        if len(fold.entries) < len(turns):
-            fold = folder.advance(fold, turns, len(turns))
-            self._folds.put(prefixes, fold)
-        return fold
-
-    def _folder(
-        self,
-        conversation: Conversation,
-        name: str,
-        cache: CacheRules = DEFAULT_CACHE_RULES,
-        *,
-        limited: bool = True,
-    ) -> Folder:
-        own = {
-            key: partial(_run_own, detect, conversation) for key, detect in plugins.own_detectors().items()
-        }
-        chooser = Chooser(self.policy, plugins.find_plan(name), cache)
-        limit = TimeLimit(self.policy.time_limit if limited else float("inf"))
-        scene = read_scene(conversation, self.policy, self._judge)
-        return Folder(self._judge, scene, chooser, {**BUILT_IN, **own}, limit.check)
+    def _rules_in_force(self, conversation: Conversation) -> tuple[Rule, ...]:
+        folding = self._folding.fold(conversation, self.policy.strategy, DEFAULT_CACHE_RULES)
+        return run(folding, lambda _: []).entries[-1].rules
 
     def _check_signal_names(self) -> None:
         known, limits = [*BUILT_IN, *plugins.own_detectors()], self.policy.thresholds
         for name in (*self.policy.on_signals, *limits.restart_on, *limits.restate_on, *limits.forbid_on):
             if name not in known:
                 raise SettingsError(f"Unknown signal {name!r}: choose among {', '.join(known)}.")
-
-
-def _run_own(detect: Detector, conversation: Conversation, ledger: Ledger) -> Signal | None:
-    return detect(conversation.until(ledger.newest.turn), Ledger(tuple(ledger.entries)))
 
 
 def _explain(error: Exception) -> tuple[Bypass, str]:

@@ -1,26 +1,24 @@
 """The fold over a conversation's turns: it works out the earlier decisions again, so no state is needed."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+
+from msgspec import Struct
 
 from reorient.detectors import Signal
-from reorient.dialects.conversation import Turn
 from reorient.engine.choosing import Chooser
 from reorient.engine.plans import Choice
 from reorient.engine.signals import Detectors, Signals
 from reorient.engine.steps import Step, joined, undo_from
-from reorient.judge import Judge
+from reorient.engine.time_limit import UNLIMITED, TimeLimit
 from reorient.ledger import Entry, Ledger
 from reorient.ledger.builder import LedgerBuilder
-from reorient.ledger.scene import Scene
 
 _MAY_GO_BACK = 0.03
 """Bringing replies back costs little, so the judge need not be sure that one is meant."""
 _STEPS_LOOKED_AT = 4
 
 
-@dataclass(frozen=True, slots=True)
-class Fold:
+class Fold(Struct, frozen=True):
     """The ledger and the decisions up to some turn. It holds none of the client's objects."""
 
     entries: tuple[Entry, ...] = ()
@@ -34,23 +32,22 @@ class Fold:
     """Those of the newest turn; None if they were not asked for."""
 
 
-@dataclass(frozen=True, slots=True)
 class Folder:
-    judge: Judge
-    scene: Scene
-    chooser: Chooser
-    detectors: Detectors
-    check_time: Callable[[], None]
+    """Takes a fold on through one conversation's turns."""
 
-    def advance(self, fold: Fold, turns: Sequence[Turn], count: int, *, with_signals: bool = True) -> Fold:
+    def __init__(self, fold: Fold, builder: LedgerBuilder, chooser: Chooser, detectors: Detectors) -> None:
+        """`builder` starts from the entries of `fold`."""
+        self.fold, self.builder, self.chooser, self.detectors = fold, builder, chooser, detectors
+
+    def advance(self, count: int, limit: TimeLimit = UNLIMITED, *, with_signals: bool = True) -> Fold:
         """Go on until `count` turns are in the fold, which must be more than it has."""
-        builder = LedgerBuilder(self.chooser.policy, self.judge, self.scene, list(fold.entries))
+        fold, builder = self.fold, self.builder
         ledger, steps = Ledger(builder.entries), list(fold.steps)
         unbound, side_calls, reason = fold.unbound, fold.side_calls, fold.reason
         signals = Signals({}, ledger)
         while len(builder.entries) < count:
-            entry = builder.add(turns)
-            self.check_time()
+            entry = builder.add()
+            limit.check()
             if entry.turn == 0:
                 continue
             signals = Signals(self.detectors, ledger)
@@ -65,7 +62,8 @@ class Folder:
             if plan:
                 steps.append(Step(entry.turn, first, plan, choice.fallback if plan.calls_model else None))
         found = signals.all() if with_signals else None
-        return Fold(tuple(builder.entries), tuple(steps), unbound, side_calls, reason, found)
+        self.fold = Fold(tuple(builder.entries), tuple(steps), unbound, side_calls, reason, found)
+        return self.fold
 
 
 def _first_undone(choice: Choice, ledger: Ledger, steps: Sequence[Step]) -> int:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pkgutil import resolve_name
 
+from msgspec import Struct
+
 from reorient.ledger import Entry
 from reorient.strategies import Strategy
 
@@ -67,8 +69,7 @@ NAMED: dict[str, Plan] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(Struct, frozen=True):
     plan: Plan | None
     reason: str
     fallback: Plan | None = None

@@ -2,7 +2,8 @@
 
 from collections.abc import Generator, Sequence
 from operator import is_not
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from reorient.dialects.conversation import CHARS_PER_TOKEN, Conversation, Message
 from reorient.engine.fold import Fold
@@ -13,7 +14,7 @@ from reorient.settings import Policy
 from reorient.strategies import Flow, Prompt, Situation
 
 
-class Edit(NamedTuple):
+class Edit(Struct, frozen=True):
     """What one step did: `messages` stand in place of the client's at `positions`."""
 
     step: Step
@@ -32,7 +33,7 @@ class Edit(NamedTuple):
         return self.step.turn
 
 
-class Rendering(NamedTuple):
+class Rendering(Struct, frozen=True):
     messages: list[Message]
     edits: Sequence[Edit]
     drops_reasoning: bool

@@ -24,3 +24,6 @@ class TimeLimit:
         # A thread's clock takes a system call to read, and never runs ahead of the other.
         if monotonic() >= self._not_before and thread_time() > self._deadline:
             raise TimeLimitError
+
+
+UNLIMITED = TimeLimit(float("inf"))

@@ -1,6 +1,6 @@
 """What must hold for every prompt that we change, whichever strategy made it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from reorient.dialects.conversation import Conversation, Message, Turn, estimate_tokens
@@ -22,29 +22,27 @@ def validate(
     entries: Sequence[Entry],
     prompt: Sequence[Message],
     cap: int,
-    known: Container[int] = (),
+    checked_turns: int = 0,
 ) -> None:
     """Raise `UnsafePromptError` unless the prompt is safe.
 
-    The edits at the positions `known` have had their wording checked before, after the same turns.
+    The edits of the first `checked_turns` have passed before, so their text is not read again.
     """
     original = conversation.messages
     _require(_only_user_text_is_edited(original, prompt), "a message was invented, moved or altered")
     sent = {message.position: message for message in prompt}
     _require(all(m.position in sent for m in original if m.role == "system"), "a system message is gone")
     _require(
-        _tool_exchanges_are_whole(conversation, sent), "a tool call or its result is gone or out of place"
+        _tool_exchanges_are_whole(conversation.preamble, conversation.turns[checked_turns:], sent),
+        "a tool call or its result is gone or out of place",
     )
     _require(_alternates(prompt) or not _alternates(original), "the roles no longer alternate")
     _require(_media(prompt) == _media(original), "media were lost, doubled or reordered")
     _require(estimate_tokens(prompt) - conversation.tokens <= cap + 1, "it adds more tokens than the cap")
     _require(_newest_turn_is_there(conversation, entries, prompt), "the newest user turn is gone")
-    unchecked = {message.position for message in prompt if message.edited and message.position not in known}
-    if not unchecked:
-        return
-    for entry, turn in zip(entries, conversation.turns, strict=True):
-        for message in turn.sent:
-            if message.position in unchecked:
+    for entry in entries[checked_turns:]:
+        for message in conversation.turns[entry.turn].sent:
+            if message.position in sent and sent[message.position].edited:
                 _check_edit(conversation, entries, entry, sent[message.position])
 
 
@@ -66,15 +64,15 @@ def _only_user_text_is_edited(original: Sequence[Message], prompt: Sequence[Mess
     return True
 
 
-def _tool_exchanges_are_whole(conversation: Conversation, sent: dict[int, Message]) -> bool:
+def _tool_exchanges_are_whole(
+    preamble: Sequence[Message], turns: Sequence[Turn], sent: Mapping[int, Message]
+) -> bool:
     """All that follows a turn which used tools is there unedited, those written as text included."""
-    kept = [message for message in conversation.preamble if message.calls or message.role == "tool"]
-    unedited = {position for position, message in sent.items() if not message.edited}
-    for turn in conversation.turns:
-        is_whole = unedited.issuperset([message.position for message in turn.after])
+    for turn in turns:
+        is_whole = all(m.position in sent and not sent[m.position].edited for m in turn.after)
         if not is_whole and tools_used(turn, ())[0]:
             return False
-    return all(message.position in sent for message in kept)
+    return all(message.position in sent for message in preamble if message.calls or message.role == "tool")
 
 
 def _alternates(messages: Sequence[Message]) -> bool:

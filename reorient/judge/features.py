@@ -4,13 +4,13 @@ The shipped weights are fitted to exactly these. After any change here, run `pyt
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from math import log1p
 
 import numpy as np
+from msgspec import Struct
+from rapidfuzz.distance import Postfix, Prefix
 
 from reorient.judge.ngrams import BUCKETS, Buckets, block_ngrams, character_ngrams, ngrams, word_hashes
 from reorient.judge.words import both_ends, split_words
@@ -26,6 +26,7 @@ DIFFERENCES = 9
 _STEM = 5
 _BLOCK_CHARS = 40
 _HEAD_BLOCKS, _TAIL_BLOCKS = 9, 4
+_MOST_COMPARED_CHARS = 120
 _MOST_COMPARED_WORDS = 80
 _MOST_WORDS = 48
 _QUESTION_MARKS = ("?", "？", "؟")
@@ -35,8 +36,7 @@ _START, _END, _IN_TURN, _IN_REPLY, _IN_BOTH, _UNSEEN, _NUMERAL, _ADDED = word_ha
 )
 
 
-@dataclass(frozen=True, slots=True)
-class TurnText:
+class TurnText(Struct, frozen=True):
     """A user's turn, read on its own."""
 
     whole: str
@@ -51,15 +51,14 @@ class TurnText:
 
     @property
     def keywords(self) -> frozenset[str]:
-        return frozenset(stem for stem, rarity in self.rarities.items() if rarity >= RARE and stem.isalpha())
+        return frozenset(
+            [stem for stem, rarity in self.rarities.items() if rarity >= RARE and stem.isalpha()]
+        )
 
 
-@dataclass(frozen=True, slots=True)
-class ReplyText:
+class ReplyText(Struct, frozen=True):
     lowered: str
     shape: tuple[float, ...]
-    blocks: Buckets
-    """Rows of n-grams. Two neighbouring ones make a passage, which is about a sentence long."""
 
 
 def read_turn(text: str, rarity: bytes) -> TurnText:
@@ -77,7 +76,7 @@ def read_turn(text: str, rarity: bytes) -> TurnText:
         log1p(text.count("\n")),
         log1p(len(numbers)),
         float(lowered.endswith(_QUESTION_MARKS)),
-        float(any(mark in lowered for mark in _QUESTION_MARKS)),
+        float(any(map(lowered.__contains__, _QUESTION_MARKS))),
         float(lowered.endswith((".", "。"))),
         float(text[:1].islower()),
         log1p(sum(map(lowered.count, "(){}=;_"))),
@@ -94,14 +93,14 @@ def read_reply(text: str) -> ReplyText:
         log1p(len(text)),
         log1p(lowered.count("\n")),
         log1p(sum(map(lowered.count, _QUESTION_MARKS))),
-        float(any(mark in ending for mark in _QUESTION_MARKS)),
+        float(any(map(ending.__contains__, _QUESTION_MARKS))),
         float(lowered.endswith(_QUESTION_MARKS)),
         float("```" in lowered),
         log1p(lowered.count("=")),
         log1p(lowered.count("(")),
         float(lowered[-1:].isalnum()),
     )
-    return ReplyText(lowered, shape, block_ngrams(lowered, _BLOCK_CHARS))
+    return ReplyText(lowered, shape)
 
 
 def turn_ngrams(turn: TurnText) -> Buckets:
@@ -112,9 +111,13 @@ def word_ngrams(turn: TurnText) -> Buckets:
     return ngrams(np.array([_START, *turn.hashes[:_MOST_WORDS], _END], np.uint32), 2)
 
 
-def reply_ngrams(reply: ReplyText) -> Buckets:
-    """Those of its two ends."""
-    blocks = reply.blocks
+def reply_blocks(reply: ReplyText) -> Buckets:
+    """Rows of n-grams. Two neighbouring ones make a passage, which is about a sentence long."""
+    return block_ngrams(reply.lowered, _BLOCK_CHARS)
+
+
+def reply_ngrams(blocks: Buckets) -> Buckets:
+    """Those of a reply's two ends."""
     return np.concatenate([blocks[:_HEAD_BLOCKS], blocks[_HEAD_BLOCKS:][-_TAIL_BLOCKS:]], axis=None)
 
 
@@ -148,55 +151,60 @@ def marked_ngrams(turn: TurnText, previous: TurnText, reply: ReplyText) -> Bucke
 
 def overlaps(turn: TurnText, earlier: Sequence[TurnText], reply: ReplyText) -> list[float]:
     """How much of the turn was said before, and by whom. `earlier` holds the recent turns, in order."""
-    previous = earlier[-1]
+    *older, previous = earlier
     stems, before = turn.rarities, previous.rarities
-    total = sum(stems.values()) + 1
-    shared = [sum([stems[stem] for stem in stems.keys() & each.rarities.keys()]) for each in earlier]
-    added = [stem for stem in stems if stem not in before]
+    in_older = [stems.keys() & each.rarities.keys() for each in older]
+    said_earlier = set[str]().union(*in_older)
+    # Each list holds the rarities of its stems.
+    shared, from_reply, from_older, unseen = list[int](), list[int](), list[int](), list[int]()
+    for stem, rarity in stems.items():
+        if stem in before:
+            shared.append(rarity)
+        elif stem in reply.lowered:
+            from_reply.append(rarity)
+        else:
+            (from_older if stem in said_earlier else unseen).append(rarity)
     dropped = [rarity for stem, rarity in before.items() if stem not in stems]
-    from_reply = {stem for stem in added if stem in reply.lowered}
-    unseen = set(added).difference(from_reply, *(each.rarities for each in earlier))
-    rare_added = sum([stems[stem] >= RARE for stem in added])
-    rare_dropped = sum([rarity >= RARE for rarity in dropped])
-    rare_shared = sum([rarity >= RARE for rarity in stems.values()]) - rare_added
-    shorter = min(len(turn.lowered), len(previous.lowered)) + 1
-    same_start = _same_start(turn.lowered[:120], previous.lowered)
-    same_end = _same_start(turn.lowered[:-121:-1], previous.lowered[:-121:-1])
+    answered = [rarity for stem, rarity in before.items() if rarity and stem in reply.lowered]
+    total, total_before = sum(stems.values()) + 1, sum(before.values()) + 1
+    rare_shared, rare_dropped = _rare(shared), _rare(dropped)
+    rare_from_reply, rare_unseen = _rare(from_reply), _rare(unseen)
+    rare_added = rare_from_reply + _rare(from_older) + rare_unseen
+    shorter = min(len(turn.lowered) + 1, len(previous.lowered) + 1, _MOST_COMPARED_CHARS)
+    same_start = min(Prefix.similarity(turn.lowered, previous.lowered), _MOST_COMPARED_CHARS)
+    same_end = min(Postfix.similarity(turn.lowered, previous.lowered), _MOST_COMPARED_CHARS)
+    new_numbers = turn.numbers - previous.numbers
     return [
-        shared[-1] / total,
-        shared[-1] / (sum(before.values()) + 1),
-        max(shared[:-1], default=0) / total,
-        sum([stems[stem] for stem in from_reply]) / total,
-        sum([stems[stem] for stem in unseen]) / total,
-        log1p(rare_shared),
-        log1p(rare_added),
-        log1p(rare_dropped),
-        log1p(sum([stems[stem] >= RARE for stem in from_reply])),
-        log1p(sum([stems[stem] >= RARE for stem in unseen])),
+        sum(shared) / total,
+        sum(shared) / total_before,
+        max([sum(map(stems.__getitem__, each)) for each in in_older], default=0) / total,
+        sum(from_reply) / total,
+        sum(unseen) / total,
+        *map(log1p, (rare_shared, rare_added, rare_dropped, rare_from_reply, rare_unseen)),
         rare_shared / (rare_shared + rare_dropped + 0.5),
         rare_shared / (rare_shared + rare_added + 0.5),
-        log1p(len(added)),
-        log1p(len(dropped)),
-        log1p(same_start),
-        log1p(same_end),
-        same_start / min(shorter, 120),
-        same_end / min(shorter, 120),
-        float(turn.lowered == previous.lowered),
-        float(previous.lowered.rstrip("?.! ") in turn.lowered),
+        *map(log1p, (len(stems) - len(shared), len(dropped), same_start, same_end)),
+        same_start / shorter,
+        same_end / shorter,
+        turn.lowered == previous.lowered,
+        previous.lowered.rstrip("?.! ") in turn.lowered,
         log1p(len(turn.numbers & previous.numbers)),
         log1p(len(previous.numbers - turn.numbers)),
-        log1p(len(turn.numbers - previous.numbers)),
-        log1p(sum([number in reply.lowered for number in turn.numbers - previous.numbers])),
-        sum([rarity for stem, rarity in before.items() if stem in reply.lowered])
-        / (sum(before.values()) + 1),
+        log1p(len(new_numbers)),
+        log1p(sum(map(reply.lowered.__contains__, new_numbers))),
+        sum(answered) / total_before,
         *_edits(previous.words[:_MOST_COMPARED_WORDS], turn.words[:_MOST_COMPARED_WORDS]),
     ]
 
 
+def _rare(rarities: Sequence[int]) -> int:
+    return len([rarity for rarity in rarities if rarity >= RARE])
+
+
 def differences(turn: str, previous: str) -> list[float]:
     """What two whole turns share at each end, and what is left. A long frame can hide a series' item."""
-    start = _same_start(turn, previous)
-    end = _same_start(turn[start:][::-1], previous[start:][::-1])
+    start = Prefix.similarity(turn, previous)
+    end = Postfix.similarity(turn[start:], previous[start:])
     added, dropped = len(turn) - start - end, len(previous) - start - end
     return [
         *map(log1p, (start, end, added, dropped)),
@@ -206,12 +214,6 @@ def differences(turn: str, previous: str) -> list[float]:
         (start + end) / (len(previous) + 1),
         (start + end) / (len(turn) + 1),
     ]
-
-
-def _same_start(one: str, other: str) -> int:
-    if one[:1] != other[:1]:
-        return 0
-    return bisect_left(range(len(one)), True, key=lambda last: not other.startswith(one[: last + 1]))
 
 
 def _edits(old: Sequence[str], new: Sequence[str]) -> list[float]:

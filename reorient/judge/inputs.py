@@ -1,18 +1,19 @@
 """The judge's first stage: linear scores of each text's n-grams, joined with shapes into one vector."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from math import log1p
 from typing import get_args
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reorient.judge import features
 from reorient.judge.features import RECENT_TURNS, ReplyText, TurnText
 from reorient.judge.ngrams import Buckets
-from reorient.judge.protocol import ReplyKind
+from reorient.judge.protocol import Question, ReplyKind
 
 Vector = NDArray[np.float32]
 
@@ -64,16 +65,29 @@ COLUMNS = {
 """Where a reading holds each group of numbers."""
 
 WIDTH = sum(_WIDTHS.values())
+_ONES = np.ones(4096, np.float32)
+"""A product with ones is several times faster than `sum`. No text has more n-grams."""
 _NO_SYSTEM = (0,) * (len(SCORES["system"]) + 1)
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """What the first stage made of one turn and the reply before it."""
 
     turn: TurnText
     scores: Vector
     """Laid out as `COLUMNS` says."""
+
+
+class Case(Struct, frozen=True):
+    """One turn, with all that its judgement follows from."""
+
+    system: Sequence[int]
+    number: int
+    """How many turns came before it."""
+    recent: Sequence[Reading]
+    """The last `RECENT_TURNS` of those."""
+    reply: ReplyText
+    reading: Reading
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,35 +105,66 @@ class NgramModels:
             return _NO_SYSTEM
         return (1, *map(round, self.score("system", features.system_ngrams(text)).tolist()))
 
-    def read(self, earlier: Sequence[Reading], reply: ReplyText, text: str) -> Reading:
-        """`earlier` holds the readings of the last `RECENT_TURNS` turns."""
-        turn = features.read_turn(text, self.rarity)
-        scores = np.zeros(WIDTH, np.float32)
-        scores[COLUMNS["turn"]] = self.score("turn", features.turn_ngrams(turn))
-        scores[COLUMNS["words"]] = self.score("words", features.word_ngrams(turn))
-        scores[COLUMNS["shape"]] = turn.shape
-        if earlier:
-            scores[COLUMNS["marked"]] = self.score(
-                "marked", features.marked_ngrams(turn, earlier[-1].turn, reply)
+    def read(self, questions: Sequence[Question]) -> list[Case]:
+        """A case for each turn, in order.
+
+        Each step is taken for all turns before the next one, since code runs far faster while it repeats.
+        """
+        turns = [features.read_turn(text, self.rarity) for question in questions for text in question.turns]
+        replies = [features.read_reply(text) for question in questions for text in question.replies]
+        cases = _cases(questions, iter(turns), iter(replies))
+        later = [case for case in cases if case.recent]
+        _fill(cases, "turn", [self.score("turn", features.turn_ngrams(turn)) for turn in turns])
+        _fill(cases, "words", [self.score("words", features.word_ngrams(turn)) for turn in turns])
+        _fill(cases, "shape", [turn.shape for turn in turns])
+        for case in later:
+            blocks = features.reply_blocks(case.reply)
+            case.reading.scores[COLUMNS["passage"]] = max(
+                passage_scores(self.tables["passage"], blocks).tolist()
             )
-            scores[COLUMNS["passage"]] = passage_scores(self.tables["passage"], reply.blocks).max()
-            scores[COLUMNS["reply"]] = self.score("reply", features.reply_ngrams(reply))
-            scores[COLUMNS["reply_shape"]] = reply.shape
-            scores[COLUMNS["overlaps"]] = features.overlaps(turn, [each.turn for each in earlier], reply)
-            scores[COLUMNS["differences"]] = features.differences(turn.whole, earlier[-1].turn.whole)
-        return Reading(turn, scores)
+            case.reading.scores[COLUMNS["reply"]] = self.score("reply", features.reply_ngrams(blocks))
+        _fill(later, "reply_shape", [case.reply.shape for case in later])
+        compared = [(case.reading.turn, [each.turn for each in case.recent], case.reply) for case in later]
+        marked = [features.marked_ngrams(turn, earlier[-1], reply) for turn, earlier, reply in compared]
+        _fill(later, "marked", [self.score("marked", buckets) for buckets in marked])
+        _fill(later, "overlaps", [features.overlaps(*each) for each in compared])
+        _fill(
+            later,
+            "differences",
+            [features.differences(turn.whole, earlier[-1].whole) for turn, earlier, _ in compared],
+        )
+        return cases
+
+
+def _fill(cases: Sequence[Case], group: str, rows: Sequence[Vector | Sequence[float]]) -> None:
+    columns = COLUMNS[group]
+    for case, row in zip(cases, rows, strict=True):
+        case.reading.scores[columns] = row
+
+
+def _cases(
+    questions: Sequence[Question], turns: Iterator[TurnText], replies: Iterator[ReplyText]
+) -> list[Case]:
+    """Their scores are still zero."""
+    cases = []
+    for question in questions:
+        recent = [judgement.notes for judgement in question.earlier[-RECENT_TURNS:]]
+        for number, _ in enumerate(question.turns, len(question.earlier)):
+            reading = Reading(next(turns), np.zeros(WIDTH, np.float32))
+            cases.append(Case(question.system, number, recent, next(replies), reading))
+            recent = [*recent, reading][-RECENT_TURNS:]
+    return cases
 
 
 def score(table: Vector, buckets: Buckets) -> Vector:
     """The sum of the buckets' rows, scaled so that long and short texts compare, plus the bias."""
-    scale = np.full(len(buckets), len(buckets) ** -0.5, np.float32)
-    scores: Vector = scale.dot(table.take(buckets, axis=0)) + table[-1]
+    scores: Vector = _ONES[: len(buckets)].dot(table.take(buckets, axis=0)) * len(buckets) ** -0.5 + table[-1]
     return scores
 
 
 def passage_scores(table: Vector, blocks: Buckets) -> Vector:
     """`score` for each two neighbouring blocks. One clause of a long reply may report an action."""
-    sums = table.take(blocks).sum(axis=1)
+    sums = table.take(blocks).dot(_ONES[: blocks.shape[1]])
     scores: Vector = (sums[:-1] + sums[1:]) * (2 * blocks.shape[1]) ** -0.5 + table[-1]
     return scores
 
@@ -129,13 +174,9 @@ def column(text: str, name: str) -> int:
     return COLUMNS[text].start + SCORES[text].index(name)
 
 
-def network_inputs(
-    system: Sequence[int], earlier: Sequence[Reading], reading: Reading, number: int
-) -> Vector:
-    """The turn, the one before, and the mean of the recent ones, since a chat keeps its character.
-
-    `number` counts all earlier turns.
-    """
-    recent = sum([each.scores for each in earlier[:-1]], earlier[-1].scores) / len(earlier)
-    place = np.array([*system, log1p(min(number, 2 * RECENT_TURNS)), number == 1], np.float32)
-    return np.concatenate([reading.scores, earlier[-1].scores, recent[: COLUMNS["marked"].stop], place])
+def network_inputs(case: Case) -> Vector:
+    """The turn, the one before, and the mean of the recent ones, since a chat keeps its character."""
+    *older, previous = [each.scores for each in case.recent]
+    mean = sum(older, previous) / len(case.recent)
+    place = np.array([*case.system, log1p(min(case.number, 2 * RECENT_TURNS)), case.number == 1], np.float32)
+    return np.concatenate([case.reading.scores, previous, mean[: COLUMNS["marked"].stop], place])

@@ -1,15 +1,16 @@
 """The judge that ships: n-gram scores and overlaps go into small networks, which give the probabilities."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from math import exp
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
 from reorient.judge import features
-from reorient.judge.features import RECENT_TURNS, ReplyText
-from reorient.judge.inputs import COLUMNS, Reading, Vector, column, network_inputs
-from reorient.judge.protocol import Judgement, Relations, ReplyKind
+from reorient.judge.features import ReplyText
+from reorient.judge.inputs import COLUMNS, Case, Reading, Vector, column, network_inputs
+from reorient.judge.protocol import Judgement, Question, Relations, ReplyKind
 from reorient.judge.weights import Weights
 
 CONTINUES = 0.45
@@ -34,62 +35,62 @@ class LearnedJudge:
     def read_system(self, text: str) -> tuple[int, ...]:
         return self.weights.ngrams.read_system(text)
 
-    def judge(self, system: Any, earlier: Sequence[Judgement], reply: str, turn: str) -> Judgement:
-        recent: list[Reading] = [judgement.notes for judgement in earlier[-RECENT_TURNS:]]
-        reply_text = features.read_reply(reply)
-        reading = self.weights.ngrams.read(recent, reply_text, turn)
-        scores = reading.scores.tolist()
-        goes_back, opens = [_sigmoid((scores[one] + scores[other]) / 2) for one, other in _MARKS]
-        relations, done, corrects, kind = Relations(starts_new=1.0), 0.0, 0.0, _KINDS[-1]
-        start, start_probability = len(earlier), 1.0
-        if earlier:
-            inputs = network_inputs(system, recent, reading, len(earlier))
-            *of_relations, of_done = self._logits(inputs, recent, reading, reply_text).tolist()
-            relations, done = Relations(*_softmax(of_relations)), _sigmoid(of_done)
-            kind = self._kind(reply_text, reading.scores[REPLY_COLUMNS])
-            start_probability = 1 - relations.open
-            if relations.open >= CONTINUES:
-                corrects = _sigmoid(self.weights.corrects.logits(inputs).item())
-                start, start_probability = _start_of_request(earlier)
-        keywords = reading.turn.keywords
-        return Judgement(
-            relations, start, start_probability, done, kind, corrects, goes_back, opens, keywords, reading
-        )
+    def judge(self, questions: Sequence[Question]) -> list[list[Judgement]]:
+        cases = self.weights.ngrams.read(questions)
+        later = [case for case in cases if case.recent]
+        outputs, unanswered = self._outputs(later), iter(cases)
+        answers = []
+        for question in questions:
+            last, answer = question.earlier[-1] if question.earlier else None, []
+            for case in islice(unanswered, len(question.turns)):
+                last = _later_judgement(case, last, *next(outputs)) if last else _first_judgement(case)
+                answer.append(last)
+            answers.append(answer)
+        return answers
 
-    def logits(
-        self,
-        system: Sequence[int],
-        recent: Sequence[Reading],
-        reading: Reading,
-        reply: ReplyText,
-        number: int,
-    ) -> Vector:
-        """Those of the relations, then that of "done"."""
-        return self._logits(network_inputs(system, recent, reading, number), recent, reading, reply)
-
-    def _logits(
-        self, inputs: Vector, recent: Sequence[Reading], reading: Reading, reply: ReplyText
-    ) -> Vector:
-        logits = np.concatenate([self.weights.relation.logits(inputs), self.weights.done.logits(inputs)])
+    def _outputs(self, cases: Sequence[Case]) -> Iterator[tuple[list[float], float, ReplyKind]]:
+        """For each case: the logits of the relations and "done", that of "corrects", the reply's kind."""
+        weights, inputs = self.weights, np.array([network_inputs(case) for case in cases])
+        logits = np.concatenate([weights.relation.logits(inputs), weights.done.logits(inputs)], axis=1)
         for adjust in self.adjustments:
-            logits = adjust(logits, reading, recent, reply)
-        return logits
+            for at, case in enumerate(cases):
+                logits[at] = adjust(logits[at], case.reading, case.recent, case.reply)
+        corrects = weights.corrects.logits(inputs).ravel().tolist()
+        kinds = self._kinds([case.reply for case in cases], inputs[:, REPLY_COLUMNS])
+        yield from zip(logits.tolist(), corrects, kinds, strict=True)
 
     def reply_kind(self, reply: str) -> ReplyKind:
         text = features.read_reply(reply)
-        scores = self.weights.ngrams.score("reply", features.reply_ngrams(text))
-        return self._kind(text, np.concatenate([scores, np.array(text.shape, np.float32)]))
+        scores = self.weights.ngrams.score("reply", features.reply_ngrams(features.reply_blocks(text)))
+        return self._kinds([text], np.array([[*scores, *text.shape]], np.float32))[0]
 
-    def _kind(self, reply: ReplyText, inputs: Vector) -> ReplyKind:
-        return _KINDS[self.weights.reply_kind.logits(inputs).argmax()] if reply.lowered else "missing"
+    def _kinds(self, replies: Sequence[ReplyText], inputs: Vector) -> list[ReplyKind]:
+        best = self.weights.reply_kind.logits(inputs).argmax(axis=1).tolist()
+        return [_KINDS[at] if reply.lowered else "missing" for reply, at in zip(replies, best, strict=True)]
 
 
-def _start_of_request(earlier: Sequence[Judgement]) -> tuple[int, float]:
-    """The turn at which the last turn's request began, and the probability of that."""
-    last = earlier[-1]
-    if last.request_start == len(earlier) - 1:
-        return last.request_start, last.start_probability
-    return last.request_start, last.start_probability * last.relations.open
+def _first_judgement(case: Case) -> Judgement:
+    return Judgement(Relations(starts_new=1.0), 0, 1.0, 0.0, "missing", 0.0, *_of_turn_alone(case.reading))
+
+
+def _later_judgement(
+    case: Case, last: Judgement, logits: Sequence[float], corrects: float, kind: ReplyKind
+) -> Judgement:
+    relations, done = Relations(*_softmax(logits[:-1])), _sigmoid(logits[-1])
+    if relations.open < CONTINUES:
+        start, start_probability, corrects = case.number, 1 - relations.open, 0.0
+    else:
+        start, start_probability, corrects = last.request_start, last.start_probability, _sigmoid(corrects)
+        if start != case.number - 1:
+            start_probability *= last.relations.open
+    return Judgement(relations, start, start_probability, done, kind, corrects, *_of_turn_alone(case.reading))
+
+
+def _of_turn_alone(reading: Reading) -> tuple[float, float, frozenset[str], Reading]:
+    """A judgement's last fields."""
+    score = reading.scores.item
+    goes_back, opens = [_sigmoid((score(one) + score(other)) / 2) for one, other in _MARKS]
+    return goes_back, opens, reading.turn.keywords, reading
 
 
 def _softmax(logits: Sequence[float]) -> list[float]:

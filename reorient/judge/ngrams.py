@@ -15,8 +15,11 @@ CHARACTER_BUCKETS = 1 << 18
 Buckets = NDArray[np.uint32]
 
 _LONGEST_RUN = 5
-_STEP = np.uint32(1_000_003)
-_SCRAMBLE = np.uint32(2_654_435_761)
+# NumPy would turn plain numbers into arrays at each use.
+_STEP = np.array(1_000_003, np.uint32)
+_SCRAMBLE = np.array(2_654_435_761, np.uint32)
+_SHIFTS = {count: np.array(33 - count.bit_length(), np.uint32) for count in (BUCKETS, CHARACTER_BUCKETS)}
+"""From a hash to one of that many buckets. The top bits of a product are the best mixed."""
 # With a plain first character, `re` skips ahead faster than it does for `[0-9]+`.
 _DIGITS = re.compile(r"[0-9][0-9]*")
 
@@ -36,13 +39,13 @@ def block_ngrams(lowered: str, width: int) -> Buckets:
     # The text starts again to fill the last row, since any one filler would outweigh a short text.
     length = rows * width + _LONGEST_RUN
     runs = _runs(_characters((text * ceil(length / len(text)))[:length]), _LONGEST_RUN)
-    hashes = np.concatenate([run[: rows * width].reshape(rows, width) for run in runs], axis=1)
-    return _buckets(hashes, CHARACTER_BUCKETS)
+    hashes = np.concatenate([run[: rows * width] for run in runs]).reshape(-1, rows, width)
+    return hashes.swapaxes(0, 1).reshape(rows, -1) >> _SHIFTS[CHARACTER_BUCKETS]
 
 
 def ngrams(symbols: NDArray[np.uint32], longest: int, buckets: int = BUCKETS) -> Buckets:
     """The buckets of every run of 1 to `longest` symbols."""
-    return _buckets(np.concatenate(_runs(symbols, longest)), buckets)
+    return np.concatenate(_runs(symbols, longest)) >> _SHIFTS[buckets]
 
 
 def _framed(lowered: str) -> str:
@@ -54,13 +57,8 @@ def _characters(text: str) -> NDArray[np.uint32]:
 
 
 def _runs(symbols: NDArray[np.uint32], longest: int) -> list[NDArray[np.uint32]]:
-    runs = [symbols]
+    """For each length, the hashes of all runs."""
+    runs = [symbols * _SCRAMBLE]
     for length in range(1, longest):
-        runs.append(runs[-1][:-1] * _STEP + symbols[length:])
+        runs.append(runs[-1][:-1] * _STEP + runs[0][length:])
     return runs
-
-
-def _buckets(hashes: NDArray[np.uint32], count: int) -> Buckets:
-    """`count` is a power of two. The top bits of a product are the best mixed."""
-    buckets: Buckets = (hashes * _SCRAMBLE) >> np.uint32(33 - count.bit_length())
-    return buckets

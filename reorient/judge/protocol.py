@@ -1,8 +1,9 @@
 """What a judge is asked, and what it answers. Every guess about meaning goes through here."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
+
+from msgspec import Struct
 
 ReplyKind = Literal[
     "answer_attempt", "clarification", "interrogation", "discussion", "hedge", "refuse", "missing"
@@ -53,8 +54,7 @@ LABELS = "AREFNG"
 """The letter that stands for each of `Relations` in labelled chats."""
 
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
+class Judgement(Struct, frozen=True):
     """A judge's view of one user turn, and of the reply before it."""
 
     relations: Relations
@@ -73,33 +73,40 @@ class Judgement:
     """That it could be the first turn of a chat."""
     keywords: frozenset[str]
     """The stems of its rarer words."""
-    notes: Any = field(default=None, repr=False, compare=False)
+    notes: Any = None
     """What the judge wants to see again at later turns."""
 
 
+class Question(Struct, frozen=True):
+    """The next turns of one chat, for a judge."""
+
+    system: Any
+    """What the judge's `read_system` returned."""
+    earlier: Sequence[Judgement]
+    """The judgements of all earlier turns, in order."""
+    replies: Sequence[str]
+    """For each turn, the reply that the user had just read; empty at a first turn."""
+    turns: Sequence[str]
+    """The user's words, without an app's template."""
+
+
 class Judge(Protocol):
-    """Sees only the turns so far, and gives the same answer each time: the engine's fold relies on both.
+    """A turn's judgement follows from that turn and those before it alone: the engine's fold relies on that.
 
     Example:
         judge, _ = load_judge()
         system = judge.read_system("You plan events.")
-        first = judge.judge(system, [], "", "What will the party cost?")
-        second = judge.judge(system, [first], "About 200 for ten guests.", "There are 14 guests.")
+        replies = ["", "About 200 for ten guests."]
+        turns = ["What will the party cost?", "There are 14 guests."]
+        [[first, second]] = judge.judge([Question(system, [], replies, turns)])
         second.relations.restart
     """
 
     def read_system(self, text: str) -> Hashable:
         """Return all that the judge takes from the system prompt. Equal values share cached work."""
 
-    def judge(self, system: Any, earlier: Sequence[Judgement], reply: str, turn: str) -> Judgement:
-        """Judge a user's turn.
-
-        Args:
-            system: What `read_system` returned.
-            earlier: The judgements of all earlier turns, in order.
-            reply: The assistant's reply that the user had just read; empty at a first turn.
-            turn: The user's words, without an app's template.
-        """
+    def judge(self, questions: Sequence[Question]) -> list[list[Judgement]]:
+        """Return a judgement for each turn of each question. Many at once take less time each."""
 
     def reply_kind(self, reply: str) -> ReplyKind:
         """Return the kind of a reply that no turn has followed yet."""

@@ -25,9 +25,12 @@ class Network:
     output_bias: Vector
 
     def logits(self, inputs: Vector) -> Vector:
-        logits: Vector = (
-            np.maximum(inputs.dot(self.hidden) + self.hidden_bias, 0).dot(self.output) + self.output_bias
-        )
+        """For one row of inputs, or for many.
+
+        Each row is multiplied on its own, or its last digits would depend on the rows beside it.
+        """
+        hidden = np.maximum(inputs[..., None, :] @ self.hidden + self.hidden_bias, 0)
+        logits: Vector = (hidden @ self.output)[..., 0, :] + self.output_bias
         return logits
 
 

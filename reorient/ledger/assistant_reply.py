@@ -1,15 +1,15 @@
 """An assistant's reply, as the ledger keeps it."""
 
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from reorient.judge import ReplyKind
 
 _LONGEST_READ = 20_000
 
 
-@dataclass(frozen=True)
-class AssistantReply:
+class AssistantReply(Struct, frozen=True, dict=True):
     text: str
     kind: ReplyKind
     tokens: int

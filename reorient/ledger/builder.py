@@ -1,12 +1,12 @@
 """Writes the ledger, one turn at a time, at a cost that does not grow with the conversation."""
 
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from reorient.constraints import Rule
 from reorient.constraints.in_force import may_repeat_action, rules_after
 from reorient.dialects.conversation import Turn
-from reorient.judge import LIKELY, Judge, Judgement
+from reorient.judge import LIKELY, Judge, Judgement, Question
 from reorient.ledger import safety
 from reorient.ledger.assistant_reply import AssistantReply
 from reorient.ledger.entries import Entry
@@ -20,35 +20,46 @@ from reorient.settings import Policy
 LONGEST_REQUEST = 48
 """After this many turns, a request's earlier ones are settled: they stay as they are."""
 
+_JUDGED_AT_ONCE = 16
+"""More would save little time, and the time limit is checked only in between."""
 _LONGEST_RULE_TEXT = 8000
 _SURELY_MIDWAY = 0.05
 _MAY_BE_MIDWAY = 0.1
 
 
-@dataclass
 class LedgerBuilder:
-    policy: Policy
-    judge: Judge
-    scene: Scene
-    entries: list[Entry]
-    _judgements: list[Judgement] = field(init=False)
+    def __init__(
+        self, policy: Policy, judge: Judge, scene: Scene, turns: Sequence[Turn], entries: Sequence[Entry]
+    ) -> None:
+        """`entries` are those of the first of `turns`."""
+        self.policy, self.judge, self.scene, self.turns = policy, judge, scene, turns
+        self.entries = list(entries)
+        self._judgements = [entry.judgement for entry in entries]
+        self._asked: deque[tuple[UserTurn, str]] = deque()
 
-    def __post_init__(self) -> None:
-        self._judgements = [entry.judgement for entry in self.entries]
+    def question(self) -> Question:
+        """The next turns that lack a judgement. Give the judge's answer to `take`."""
+        first, delimiters = len(self._judgements), self.policy.context_delimiters
+        numbers = range(first, min(first + _JUDGED_AT_ONCE, len(self.turns)))
+        self._asked = deque([read_user_turn(self.turns[number], delimiters) for number in numbers])
+        replies = [self.turns[number - 1].reply if number else "" for number in numbers]
+        return Question(self.scene.system, self._judgements, replies, [typed for _, typed in self._asked])
 
-    def add(self, turns: Sequence[Turn]) -> Entry:
-        """Enter the first of `turns` that the ledger lacks."""
-        number = len(self.entries)
-        user_turn, typed = read_user_turn(turns[number], self.policy.context_delimiters)
-        reply_text = turns[number - 1].reply if number else ""
-        judgement = self.judge.judge(self.scene.system, self._judgements, reply_text, typed)
+    def take(self, judgements: Sequence[Judgement]) -> None:
+        self._judgements += judgements
+
+    def add(self) -> Entry:
+        """Enter the first turn that the ledger lacks."""
+        number, turns = len(self.entries), self.turns
+        if number == len(self._judgements):
+            self.take(*self.judge.judge([self.question()]))
+        (user_turn, typed), judgement = self._asked.popleft(), self._judgements[number]
         typed = typed if len(typed) <= _LONGEST_RULE_TEXT else user_turn.text
         if number:
             entry = self._later_entry(turns[number - 1], turns[number], user_turn, typed, judgement)
         else:
             entry = self._first_entry(user_turn, typed, judgement)
         self.entries.append(entry)
-        self._judgements.append(judgement)
         return entry
 
     def _first_entry(self, user_turn: UserTurn, typed: str, judgement: Judgement) -> Entry:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
+
 from reorient.constraints import Rule
 from reorient.judge import LIKELY, Judgement
 from reorient.ledger.assistant_reply import AssistantReply
@@ -20,8 +22,7 @@ class Change:
     partly: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """One user turn, and its request as it then stood. Turns are numbered from 0."""
 
     turn: int
@@ -90,8 +91,7 @@ class Entry:
         return self.user_turn
 
 
-@dataclass(frozen=True, slots=True)
-class Ledger:
+class Ledger(Struct, frozen=True):
     """What the user has asked for, up to the newest turn."""
 
     entries: Sequence[Entry]

@@ -1,7 +1,8 @@
 """All that the ledger takes from the messages before the first turn."""
 
 from collections.abc import Hashable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from reorient.dialects.conversation import Conversation, Message
 from reorient.judge import Judge
@@ -10,7 +11,7 @@ from reorient.settings import Policy
 _GREETING_CHARS = 300
 
 
-class Scene(NamedTuple):
+class Scene(Struct, frozen=True):
     system: Hashable
     """What the judge took from the system prompt."""
     has_greeting: bool

@@ -1,8 +1,9 @@
 """A user's turn, as the ledger keeps it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from reorient.dialects.conversation import Turn
 from reorient.ledger.details import bans_in, names_in, numbers_in
@@ -13,8 +14,7 @@ from reorient.prices import message_tokens
 _MOST_DETAILS = 64
 
 
-@dataclass(frozen=True)
-class UserTurn:
+class UserTurn(Struct, frozen=True, dict=True):
     text: str
     """The user's own words: no template of the app's, and a pointer in place of long material."""
     has_template: bool

@@ -37,6 +37,8 @@ class Exchange:
     body: Body = field(default_factory=dict)
     keeps_text: bool = True
     """The way in reads the messages afterwards. Otherwise a large request is released early."""
+    may_wait_for_others: bool = False
+    """It may be judged together with other requests. All such must be served by one event loop."""
 
     model: str = ""
     messages: Any = None

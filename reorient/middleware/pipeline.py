@@ -8,18 +8,21 @@ generators that yield whatever must be waited for; `steps` drives them.
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from reorient.dialects import Body, codec
 from reorient.dialects.bypass import Bypass
 from reorient.dialects.conversation import CHARS_PER_TOKEN, Conversation
 from reorient.dialects.responses import RESPONSES_API
-from reorient.engine import Decision, Engine, Flow, SideCall
+from reorient.engine import Deciding, Decision, Engine, SideCall
 from reorient.errors import UnreadableError
 from reorient.experiments import Event, Recorder, assign, identify
+from reorient.judge import Question
 from reorient.middleware.caches import Caches
 from reorient.middleware.event import event_of, price_of_edit
 from reorient.middleware.exchange import Exchange
 from reorient.middleware.fail_open import FailOpen
+from reorient.middleware.judge_queue import JudgeQueue
 from reorient.middleware.observer import Observer
 from reorient.middleware.recovery import may_need_recovery, origin_of, recovery_request, remember_signatures
 from reorient.middleware.response_history import recall_history, remember_response, with_history
@@ -71,6 +74,8 @@ class Pipeline:
         self.engine = Engine(settings.policy)
         variants = settings.experiment.policies(settings.policy) if settings.experiment else {}
         self._variant_engines = {name: Engine(policy) for name, policy in variants.items()}
+        engines = (self.engine, *self._variant_engines.values())
+        self._judge_queues = {engine: JudgeQueue(engine.judge) for engine in engines}
 
     def send(self, exchange: Exchange, transport: Transport) -> UpstreamResponse:
         """The response that the caller gets, once its status is known. The transport's errors rise."""
@@ -198,19 +203,26 @@ class Pipeline:
             # A variant may read the same messages differently, as with `pinned_messages`.
             exchange.chat = yield from compute(partial(_read_chat, engine, exchange), heavy=heavy)
         flow = engine.flow(
-            exchange.chat, dialect=dialect, strategy=caller.strategy, cache=exchange.cache_rules
+            exchange.chat,
+            dialect=dialect,
+            strategy=caller.strategy,
+            cache=exchange.cache_rules,
+            asks_caller=exchange.may_wait_for_others and not heavy,
         )
         step = yield from compute(partial(_advance, flow, None), heavy=heavy)
+        if isinstance(step, Question):
+            step = _advance(flow, (yield self._judge_queues[engine].ask(step)))
         while isinstance(step, SideCall):
             text = None
             if not exchange.shadow:
                 text = yield from answer_side_call(step, exchange, self.caches.side_calls)
             step = yield from compute(partial(_advance, flow, text), heavy=heavy)
 
-        if step.changed and self._loses_json_mode(exchange, step):
+        decision: Decision = step
+        if decision.changed and self._loses_json_mode(exchange, decision):
             reason = "JSON mode needs the word JSON, which the change would drop."
             return _unchanged(exchange, "invalid_result", reason)
-        return step
+        return decision
 
     def _loses_json_mode(self, exchange: Exchange, decision: Decision) -> bool:
         # Many servers do not ask for the word, and their callers never write it.
@@ -384,13 +396,12 @@ def _fall_back(exchange: Exchange) -> None:
     exchange.answered_messages, exchange.recovered = None, False
 
 
-def _advance(flow: Flow[Decision], text: str | None) -> SideCall | Decision:
-    """Run the engine until it has decided, or has a question for the model."""
+def _advance(flow: Deciding, answer: object) -> Any:
+    """Run the engine until it has its `Decision`, or something to ask."""
     try:
-        return flow.send(text)
+        return flow.send(answer)
     except StopIteration as stop:
-        decision: Decision = stop.value
-        return decision
+        return stop.value
 
 
 def _says_json(chat: Conversation) -> bool:

@@ -29,7 +29,7 @@ class BlockingCall:
     run: Callable[[], Any]
 
 
-Step = UpstreamRequest | HeavyWork | BlockingCall
+Step = UpstreamRequest | HeavyWork | BlockingCall | asyncio.Future[Any]
 Steps = Generator[Step, Any, Result]
 """Is sent each step's result. That of an optional request which fails or times out is None."""
 
@@ -50,6 +50,7 @@ def compute(work: Callable[[], Result], *, heavy: bool) -> Steps[Result]:
 
 def run_steps(steps: Steps[Result], transport: Transport) -> Result:
     def perform(step: Step) -> Any:
+        assert not isinstance(step, asyncio.Future)
         if not isinstance(step, UpstreamRequest):
             return step.run()
         if not step.is_optional:
@@ -70,6 +71,8 @@ def run_without_waiting(steps: Steps[None]) -> None:
 
 async def arun_steps(steps: Steps[Result], transport: AsyncTransport, offload: Offload) -> Result:
     async def perform(step: Step) -> Any:
+        if isinstance(step, asyncio.Future):
+            return await step
         if isinstance(step, HeavyWork):
             return await offload(step.run)
         if isinstance(step, BlockingCall):

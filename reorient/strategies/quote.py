@@ -1,7 +1,6 @@
 """A restart that loses nothing: one user message quotes the replies, and then gives the whole request."""
 
 import re
-from dataclasses import dataclass
 
 from reorient.dialects.conversation import Part
 from reorient.strategies.consolidate import whole_request
@@ -31,8 +30,7 @@ _WORDLESS_HEADINGS = "🤖:", "👤:"
 _QUOTATION_MARKS = re.compile('"{3,}')
 
 
-@dataclass(frozen=True, slots=True)
-class Quotation(Part):
+class Quotation(Part, frozen=True):
     """A reply between two fences. Only such a part may bring the assistant's words into a user's message."""
 
     turn: int = 0

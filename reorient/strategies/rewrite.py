@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from reorient.dialects.conversation import Part
 from reorient.ledger import Entry
@@ -22,8 +21,7 @@ Reply with the single message only."""
 _OUR_NUMBERING = re.compile(r"^Message \d+:", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
-class Statement(Part):
+class Statement(Part, frozen=True):
     """A model's statement of the request. It was written from the user's turns alone."""
 
 

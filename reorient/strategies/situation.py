@@ -1,5 +1,6 @@
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reorient.dialects.conversation import Conversation, Message, Turn
 from reorient.ledger import Entry, Ledger
@@ -7,8 +8,7 @@ from reorient.settings import Policy
 from reorient.strategies.side_call import Flow
 
 
-@dataclass(frozen=True, slots=True)
-class Situation:
+class Situation(Struct, frozen=True):
     """What a strategy is given. `conversation`, `ledger` and `history` end with the turn that it acts on.
 
     Example:

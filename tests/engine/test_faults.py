@@ -5,6 +5,7 @@ from itertools import count
 from time import thread_time
 
 import pytest
+from msgspec import structs
 
 import reorient
 from reorient.engine import Engine, plugins, time_limit
@@ -147,7 +148,7 @@ BUSY = [
         (lambda h: [*h[:-2], h[-1]], "alternate"),
         (lambda h: [*h[:5], h[-1]], "media"),
         (lambda h: [*h[:-1], h[-1].with_parts([])], "newest user turn"),
-        (lambda h: [*h[:-2], h[-2]._replace(text="Sure!"), h[-1]], "invented"),
+        (lambda h: [*h[:-2], structs.replace(h[-2], text="Sure!"), h[-1]], "invented"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[-2].text)], "presented as the user's"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[3].text)], "presented as the user's"),
         (lambda h: [*h[:-1], h[-1].with_text(before=h[1].text)], "served"),

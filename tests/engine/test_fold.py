@@ -1,7 +1,6 @@
 """The fold does no more work than a decision needs, and its short cuts change no prompt."""
 
 import sys
-from dataclasses import FrozenInstanceError
 
 import pytest
 
@@ -75,7 +74,7 @@ def test_a_plug_in_cannot_alter_a_cached_record(monkeypatch):
     scripted_engine().prepare(chat(*APPLES))
     entry = ledgers[0].newest
     for record, name in [(entry, "turn"), (entry.said, "text"), (entry.previous_reply, "text")]:
-        with pytest.raises(FrozenInstanceError):
+        with pytest.raises(AttributeError, match="immutable"):
             setattr(record, name, "altered")
 
 

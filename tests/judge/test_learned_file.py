@@ -7,7 +7,7 @@ import pytest
 
 from reorient.engine import Engine
 from reorient.errors import SettingsError
-from reorient.judge import features, load_judge
+from reorient.judge import Question, features, load_judge
 from reorient.judge.adapter import adapter_inputs
 from reorient.judge.adapter_file import read_adapter, to_json
 from reorient.judge.learned import LearnedJudge
@@ -25,8 +25,7 @@ NOTHING_DONE = {"done": 1}
 
 def judgement(judge, texts=APPLES[:3]):
     first, reply, second = texts
-    system = judge.read_system("")
-    return judge.judge(system, [judge.judge(system, [], "", first)], reply, second)
+    return judge.judge([Question(judge.read_system(""), [], ["", reply], [first, second])])[0][1]
 
 
 def spelled(numbers):
@@ -88,10 +87,10 @@ def test_later_weights_of_another_size_get_half_of_the_correction(tmp_path):
 def test_the_inputs_that_stored_files_rely_on_keep_their_meaning():
     """If this fails, every file that users have is misread. Append new inputs, or add a version."""
     ngrams = replace(base_judge().weights.ngrams, rarity=bytes([5]) * BUCKETS)
-    first = ngrams.read([], features.read_reply(""), "What do 3 pallets to Lyon cost?")
-    reply = features.read_reply("About £612 for 3 pallets, in 4 days. Shall I book?")
-    reading = ngrams.read([first], reply, "Make it 4 pallets to Lyon (780 kg),\nand book. 急ぎです")
-    inputs = adapter_inputs(np.arange(7, dtype=np.float32), reading, reply)
+    turns = ["What do 3 pallets to Lyon cost?", "Make it 4 pallets to Lyon (780 kg),\nand book. 急ぎです"]
+    replies = ["", "About £612 for 3 pallets, in 4 days. Shall I book?"]
+    _, case = ngrams.read([Question((), [], replies, turns)])
+    inputs = adapter_inputs(np.arange(7, dtype=np.float32), case.reading, case.reply)
     dense = inputs.dense.tolist()
     overlaps, shape = dense[7 : 7 + features.OVERLAPS], dense[7 + features.OVERLAPS :]
     assert zlib.crc32(np.sort(inputs.ngrams).astype("<u4").tobytes()) == 4082535234

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reorient.errors import DataError
+from reorient.judge import Question
 from reorient.judge.weights import SHIPPED, Weights
 from tests.scripted_judge import SHIPPED as JUDGE
 from training import probe
@@ -25,10 +26,11 @@ def test_weights_of_another_version_are_refused(tmp_path):
 
 @given(st.text(), st.lists(st.tuples(st.text(), st.text()), min_size=1, max_size=6))
 def test_any_text_gets_probabilities(system_prompt, exchanges):
-    system, earlier = JUDGE.read_system(system_prompt), []
-    for reply, turn in exchanges:
-        found = JUDGE.judge(system, earlier, reply, turn)
+    [judgements] = JUDGE.judge(
+        [Question(JUDGE.read_system(system_prompt), [], *zip(*exchanges, strict=True))]
+    )
+    assert len(judgements) == len(exchanges)
+    for number, found in enumerate(judgements):
         assert sum(found.relations) == pytest.approx(1, abs=0.001)
         assert all(0 <= each <= 1 for each in (*found.relations, found.done, found.start_probability))
-        assert 0 <= found.request_start <= len(earlier)
-        earlier.append(found)
+        assert 0 <= found.request_start <= number

@@ -12,6 +12,7 @@ from langchain_core.messages import (
     SystemMessage,
     ToolMessage,
 )
+from msgspec import structs
 
 from reorient.dialects import Body
 from reorient.dialects.anthropic import with_tool_results
@@ -42,11 +43,11 @@ class LangChainDialect(ChatDialect):
             raise UnreadableError(f"message {position} is not a LangChain message")
         message = with_tool_results(super().read(_as_chat_message(raw), position))
         if not isinstance(raw, AIMessage):
-            return message._replace(raw=raw)
+            return structs.replace(message, raw=raw)
         blocks = [*objects_in(raw.content), *objects_in(raw.additional_kwargs.get("tool_outputs"))]
         calls = (*message.calls, *filter(None, map(_server_side_call, blocks)))
         from_gemini = str(raw.response_metadata.get("model_provider")).startswith("google")
-        return message._replace(raw=raw, calls=calls, signed=message.signed and not from_gemini)
+        return structs.replace(message, raw=raw, calls=calls, signed=message.signed and not from_gemini)
 
     def is_media(self, block: Mapping[str, Any]) -> bool:
         block = _unwrapped(block)

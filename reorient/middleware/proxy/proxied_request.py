@@ -108,7 +108,9 @@ class ProxiedRequest:
         if caller.strategy and self._pipeline.settings.enabled and caller.strategy not in strategy_names():
             known = ", ".join(strategy_names())
             raise Refusal(400, "unknown_strategy", f"{STRATEGY_HEADER} must be one of: {known}")
-        return Exchange(api, caller, content, keeps_text=EXCHANGE_KEY in self._scope)
+        return Exchange(
+            api, caller, content, keeps_text=EXCHANGE_KEY in self._scope, may_wait_for_others=True
+        )
 
     async def _send_chat(self, exchange: Exchange, transport: HttpTransport) -> UpstreamResponse:
         async def send(request: UpstreamRequest) -> UpstreamResponse:
