@@ -109,7 +109,7 @@ def _reply_targets(chat: LabelledChat, at: int) -> Targets:
 
 
 def _examples(chats: Sequence[LabelledChat], rarity: bytes) -> dict[str, Rows]:
-    rows = {text: Rows(SCORES[text], buckets) for text, buckets in _BUCKETS_OF_TEXT.items()}
+    rows = {text: Rows(SCORES[text], count) for text, count in _BUCKETS_OF_TEXT.items()}
     for chat, is_new in distinct_turns([chat for chat in chats if chat.source != "spliced"]):
         fold = fold_of(chat.group)
         turns = [features.read_turn(turn, rarity) for turn in chat.turns]

@@ -30,7 +30,7 @@ class Rows:
     """One text's examples. Equal texts share a row, which counts the weight for and against each score."""
 
     names: Sequence[str]
-    buckets: int
+    bucket_count: int
     index: dict[tuple[int, bytes], int] = field(default_factory=dict)
     counts: list[Vector] = field(default_factory=list)
 
@@ -43,7 +43,7 @@ class Rows:
                 self.counts[row][int(target), column] += weight
 
     def matrix(self) -> sparse.csr_array:
-        return ngram_matrix([np.frombuffer(key, np.uint32) for _, key in self.index], self.buckets)
+        return ngram_matrix([np.frombuffer(key, np.uint32) for _, key in self.index], self.bucket_count)
 
 
 def fit_table(matrix: sparse.csr_array, counts: Vector, names: Sequence[str]) -> Vector:

@@ -21,7 +21,7 @@ class Scope(Enum):
     EVERYTHING = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Plan:
     action: str
     strategy: Strategy

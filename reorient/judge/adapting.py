@@ -76,12 +76,14 @@ def _common_buckets(turns: Sequence[LabelledInputs]) -> NDArray[np.intp]:
     return commonest[counts[commonest] >= _LEAST_CONVERSATIONS]
 
 
-def ngram_matrix(rows: Sequence[Buckets], buckets: int = BUCKETS) -> sparse.csr_array:
+def ngram_matrix(rows: Sequence[Buckets], bucket_count: int = BUCKETS) -> sparse.csr_array:
     """A row for each text, scaled as `inputs.score` scales it."""
     sizes = np.array([len(row) for row in rows])
     values = np.repeat(sizes**-0.5, sizes).astype(np.float32)
     starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
-    matrix = sparse.csr_array((values, np.concatenate(rows).astype(np.int32), starts), (len(rows), buckets))
+    matrix = sparse.csr_array(
+        (values, np.concatenate(rows).astype(np.int32), starts), (len(rows), bucket_count)
+    )
     matrix.sum_duplicates()
     return matrix
 

@@ -70,7 +70,7 @@ _ONES = np.ones(4096, np.float32)
 _NO_SYSTEM = (0,) * (len(SCORES["system"]) + 1)
 
 
-class Reading(Struct, frozen=True):
+class Reading(Struct, frozen=True, eq=False):
     """What the first stage made of one turn and the reply before it."""
 
     turn: TurnText
@@ -113,27 +113,29 @@ class NgramModels:
         turns = [features.read_turn(text, self.rarity) for question in questions for text in question.turns]
         replies = [features.read_reply(text) for question in questions for text in question.replies]
         cases = _cases(questions, iter(turns), iter(replies))
-        later = [case for case in cases if case.recent]
         _fill(cases, "turn", [self.score("turn", features.turn_ngrams(turn)) for turn in turns])
         _fill(cases, "words", [self.score("words", features.word_ngrams(turn)) for turn in turns])
         _fill(cases, "shape", [turn.shape for turn in turns])
+        later = [case for case in cases if case.recent]
         for case in later:
-            blocks = features.reply_blocks(case.reply)
-            case.reading.scores[COLUMNS["passage"]] = max(
-                passage_scores(self.tables["passage"], blocks).tolist()
-            )
-            case.reading.scores[COLUMNS["reply"]] = self.score("reply", features.reply_ngrams(blocks))
-        _fill(later, "reply_shape", [case.reply.shape for case in later])
-        compared = [(case.reading.turn, [each.turn for each in case.recent], case.reply) for case in later]
-        marked = [features.marked_ngrams(turn, earlier[-1], reply) for turn, earlier, reply in compared]
-        _fill(later, "marked", [self.score("marked", buckets) for buckets in marked])
-        _fill(later, "overlaps", [features.overlaps(*each) for each in compared])
-        _fill(
-            later,
-            "differences",
-            [features.differences(turn.whole, earlier[-1].whole) for turn, earlier, _ in compared],
-        )
+            self._score_reply(case)
+        self._compare(later)
         return cases
+
+    def _score_reply(self, case: Case) -> None:
+        scores, blocks = case.reading.scores, features.reply_blocks(case.reply)
+        scores[COLUMNS["passage"]] = passage_scores(self.tables["passage"], blocks).max()
+        scores[COLUMNS["reply"]] = self.score("reply", features.reply_ngrams(blocks))
+        scores[COLUMNS["reply_shape"]] = case.reply.shape
+
+    def _compare(self, cases: Sequence[Case]) -> None:
+        """Each turn with what came before it."""
+        texts = [(case.reading.turn, [each.turn for each in case.recent], case.reply) for case in cases]
+        marked = [features.marked_ngrams(turn, earlier[-1], reply) for turn, earlier, reply in texts]
+        _fill(cases, "marked", [self.score("marked", buckets) for buckets in marked])
+        _fill(cases, "overlaps", [features.overlaps(*each) for each in texts])
+        differences = [features.differences(turn.whole, earlier[-1].whole) for turn, earlier, _ in texts]
+        _fill(cases, "differences", differences)
 
 
 def _fill(cases: Sequence[Case], group: str, rows: Sequence[Vector | Sequence[float]]) -> None:

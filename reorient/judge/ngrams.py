@@ -28,8 +28,10 @@ def word_hashes(words: Sequence[str]) -> list[int]:
     return [crc32(word.encode("utf-8", "replace")) for word in words]
 
 
-def character_ngrams(lowered: str, longest: int = _LONGEST_RUN, buckets: int = CHARACTER_BUCKETS) -> Buckets:
-    return ngrams(_characters(_framed(lowered)), longest, buckets)
+def character_ngrams(
+    lowered: str, longest: int = _LONGEST_RUN, bucket_count: int = CHARACTER_BUCKETS
+) -> Buckets:
+    return ngrams(_characters(_framed(lowered)), longest, bucket_count)
 
 
 def block_ngrams(lowered: str, width: int) -> Buckets:
@@ -43,9 +45,9 @@ def block_ngrams(lowered: str, width: int) -> Buckets:
     return hashes.swapaxes(0, 1).reshape(rows, -1) >> _SHIFTS[CHARACTER_BUCKETS]
 
 
-def ngrams(symbols: NDArray[np.uint32], longest: int, buckets: int = BUCKETS) -> Buckets:
+def ngrams(symbols: NDArray[np.uint32], longest: int, bucket_count: int = BUCKETS) -> Buckets:
     """The buckets of every run of 1 to `longest` symbols."""
-    return np.concatenate(_runs(symbols, longest)) >> _SHIFTS[buckets]
+    return np.concatenate(_runs(symbols, longest)) >> _SHIFTS[bucket_count]
 
 
 def _framed(lowered: str) -> str:

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reorient.errors import DataError
 from reorient.judge.inputs import SCORES, NgramModels, Vector
@@ -61,15 +62,20 @@ class Weights:
             if file["version"] != FORMAT_VERSION:
                 raise DataError(f"{path} holds weights of version {file['version']}, not {FORMAT_VERSION}.")
             tables = {
-                text: np.ascontiguousarray(
-                    np.vstack([file[f"{text}.levels"].T * file[f"{text}.scale"], file[f"{text}.bias"]])
-                )
+                text: _table(file[f"{text}.levels"], file[f"{text}.scale"], file[f"{text}.bias"])
                 for text in SCORES
             }
             networks = [
                 Network(*(file[f"{name}.{part.name}"] for part in fields(Network))) for name in _NETWORKS
             ]
             return cls(NgramModels(file["rarity"].tobytes(), tables), *networks)
+
+
+def _table(levels: NDArray[np.int8], scale: Vector, bias: Vector) -> Vector:
+    table = np.empty((levels.shape[1] + 1, len(bias)), np.float32)
+    np.multiply(levels.T, scale, out=table[:-1])
+    table[-1] = bias
+    return table
 
 
 @cache

@@ -33,10 +33,12 @@ class JudgeQueue:
         return answer
 
     def _wait(self, rounds: int) -> None:
-        if not rounds:
-            self._answer()
-        elif self._waiting:
+        if not self._waiting:
+            return
+        if rounds:
             asyncio.get_running_loop().call_soon(self._wait, rounds - 1)
+        else:
+            self._answer()
 
     def _answer(self) -> None:
         batch, self._waiting, self._turns = self._waiting, [], 0
