@@ -7,8 +7,8 @@ from reorient.judge import Judge, Judgement, Question
 
 _ROUNDS = 4
 """Of the event loop, in which more questions may come. On an idle server they take microseconds."""
-_MOST_TURNS = 32
-"""Streams wait while a batch is judged, and a larger one would save little."""
+_ENOUGH_TURNS = 128
+"""Streams pause while a batch is judged, so with this many turns it waits for no more."""
 
 Answer = asyncio.Future[list[Judgement]]
 
@@ -19,29 +19,23 @@ class JudgeQueue:
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
         self._waiting: list[tuple[Question, Answer]] = []
-        self._turns = 0
 
     def ask(self, question: Question) -> Answer:
         loop = asyncio.get_running_loop()
         answer: Answer = loop.create_future()
         if not self._waiting:
-            loop.call_soon(self._wait, _ROUNDS)
+            loop.call_soon(self._gather, _ROUNDS)
         self._waiting.append((question, answer))
-        self._turns += len(question.turns)
-        if self._turns >= _MOST_TURNS:
-            self._answer()
         return answer
 
-    def _wait(self, rounds: int) -> None:
-        if not self._waiting:
-            return
-        if rounds:
-            asyncio.get_running_loop().call_soon(self._wait, rounds - 1)
+    def _gather(self, rounds: int) -> None:
+        if rounds and sum([len(question.turns) for question, _ in self._waiting]) < _ENOUGH_TURNS:
+            asyncio.get_running_loop().call_soon(self._gather, rounds - 1)
         else:
             self._answer()
 
     def _answer(self) -> None:
-        batch, self._waiting, self._turns = self._waiting, [], 0
+        batch, self._waiting = self._waiting, []
         judged: list[list[Judgement]] = [[] for _ in batch]
         # One chat's fault must not be another's. Without an answer, each asks the judge itself.
         with suppress(Exception):

@@ -97,3 +97,11 @@ def test_it_holds_a_bounded_text_and_nothing_of_the_clients():
     known = KnownEdit.of([history[0].with_text(after=" Again.")], history, room=100)
     assert known.messages == ((0, (0, Part(" Again."))),)
     assert KnownEdit.of([history[0].with_text(after="!" * (MOST_KEPT_CHARS + 1))], history, 10**6) is None
+
+
+def test_a_new_edit_after_known_ones_is_still_checked(monkeypatch):
+    engine = scripted_engine(strategy="snowball")
+    engine.prepare(chat(*LONG[:-2]))
+    monkeypatch.setattr(validator, "_quotes_others", lambda *_: True)
+    with pytest.raises(UnsafePromptError, match="presented as the user's"):
+        engine.prepare(chat(*LONG))
