@@ -9,7 +9,6 @@ Mark = Mapping[str, Any]
 """A mark as the client spelled it, with its key: `{"cache_control": {"type": "ephemeral"}}`."""
 
 MARK_KEYS: Final = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
-_BARE_KEYS: Final = {"role", "content"}
 _SHORTEST_MINUTES: Final = 5
 _MINUTES: Final = {"30m": 30, "1h": 60, "12h": 720}
 
@@ -44,8 +43,6 @@ def with_mark(part: Part, mark: Mark | None) -> Part:
 
 def marks_in(raw: Any) -> list[Mark]:
     """Every mark in a message as the client sent it, in order."""
-    if type(raw) is dict and raw.keys() == _BARE_KEYS and type(raw["content"]) is str:
-        return []
     fields = raw if isinstance(raw, (dict, Mapping)) else getattr(raw, "__dict__", {})
     content = fields.get("content") or fields.get("output")
     marks = []

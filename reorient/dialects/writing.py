@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Final
 
-from msgspec import structs
-
 from reorient.dialects.base_dialect import BaseDialect
 from reorient.dialects.cache_marks import Mark, longer, mark_of, marks_in, place_marks, with_mark
 from reorient.dialects.chat_messages import CHAT
@@ -23,44 +21,23 @@ def write(prompt: Sequence[Message], original: Sequence[Message], dialect: Diale
     if not isinstance(dialect, BaseDialect):
         return [dialect.write(message) if message.edited else message.raw for message in prompt]
     prompt = dialect.conform(prompt, original)
-    has_marks = any(map(marks_in, [message.raw for message in original]))
-    if has_marks or dialect.caches_by_block:
-        prompt = _with_cacheable_blocks(prompt, original, dialect, has_marks)
-    else:
-        prompt = [_with_joined_text(message) if message.edited else message for message in prompt]
-    written = []
-    for message in prompt:
+    has_marks = any(marks_in(message.raw) for message in original)
+    marked = place_marks(prompt, original) if has_marks else prompt
+    may_keep_blocks = dialect.caches_by_block or has_marks
+    own_parts = {id(part) for message in original for part in message.parts} if may_keep_blocks else set()
+    written, chars = [], 0
+    for unmarked, message in zip(prompt, marked, strict=True):
+        chars += len(message.text)
         if message.edited:
-            written.append(dialect.write(message))
+            # Some servers take only strings, so a client that shows no sign of caching gets one.
+            keeps_blocks = dialect.caches_by_block or (has_marks and chars >= _SHORTEST_CACHED_CHARS)
+            ends = [keeps_blocks and id(part) in own_parts for part in unmarked.parts]
+            written.append(dialect.write(message.with_parts(_as_blocks(message.parts, ends))))
         elif not message.drops_reasoning:
             written.append(message.raw)
         elif (rest := dialect.without_reasoning(message.raw)) is not None:
             written.append(rest)
     return written
-
-
-def _with_cacheable_blocks(
-    prompt: Sequence[Message], original: Sequence[Message], dialect: BaseDialect, has_marks: bool
-) -> list[Message]:
-    """In an edited message, each of the client's parts still ends a block, and the marks are put back."""
-    marked = place_marks(prompt, original) if has_marks else prompt
-    own_parts = {id(part) for message in original for part in message.parts}
-    messages, chars = [], 0
-    for unmarked, message in zip(prompt, marked, strict=True):
-        chars += len(message.text)
-        if message.edited:
-            keeps_blocks = dialect.caches_by_block or chars >= _SHORTEST_CACHED_CHARS
-            ends = [keeps_blocks and id(part) in own_parts for part in unmarked.parts]
-            message = message.with_parts(_as_blocks(message.parts, ends))
-        messages.append(message)
-    return messages
-
-
-def _with_joined_text(message: Message) -> Message:
-    """Some servers take only strings, so a client that shows no sign of caching gets one."""
-    if message.text.strip() and all(part.raw is None for part in message.parts):
-        return structs.replace(message, parts=(Part(message.text),))
-    return message.with_parts(_as_blocks(message.parts, [False] * len(message.parts)))
 
 
 def _as_blocks(parts: Sequence[Part], ends: Sequence[bool]) -> list[Part]:

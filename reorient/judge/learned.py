@@ -50,6 +50,7 @@ class LearnedJudge:
 
     def _outputs(self, cases: Sequence[Case]) -> Iterator[tuple[list[float], float, ReplyKind]]:
         """For each case: the logits of the relations and "done", that of "corrects", the reply's kind."""
+        # A generator, so that none of this runs where all turns are first ones and `cases` is empty.
         weights, inputs = self.weights, np.array([network_inputs(case) for case in cases])
         logits = np.concatenate([weights.relation.logits(inputs), weights.done.logits(inputs)], axis=1)
         for adjust in self.adjustments:

@@ -15,8 +15,6 @@ def find_changes(
     turn: UserTurn, judgement: Judgement, earlier: Sequence[Entry], ended_rules: Sequence[Rule]
 ) -> tuple[Change, ...]:
     """`earlier` holds the other turns of the request."""
-    if not ended_rules and judgement.corrects < _SURE:
-        return ()
     targets = [entry for entry in earlier if any(rule.source in entry.user_turn.text for rule in ended_rules)]
     if not targets and judgement.corrects >= _SURE:
         targets = _clear_target(turn, judgement, earlier)

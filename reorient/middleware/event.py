@@ -1,6 +1,7 @@
 """Turns a finished exchange into the event that is stored and counted."""
 
 from functools import lru_cache
+from itertools import accumulate
 from urllib.parse import urlsplit
 
 from reorient.dialects.turns import read
@@ -83,7 +84,7 @@ def price_of_edit(exchange: Exchange) -> float | None:
     if chat is None:
         return exchange.meter.added_input
     lacking = rules.minimum - max(decision.added_tokens, 0)
-    if chat.tokens < lacking and sum(map(message_tokens, chat.messages)) < lacking:
+    if all(so_far < lacking for so_far in accumulate(map(message_tokens, chat.messages))):
         return None
     unchanged, dialect = {id(message.raw): message for message in chat.messages}, exchange.api.dialect
     sent = [unchanged.get(id(raw)) or dialect.read(raw, at) for at, raw in enumerate(decision.messages)]

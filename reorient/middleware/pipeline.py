@@ -74,8 +74,8 @@ class Pipeline:
         self.engine = Engine(settings.policy)
         variants = settings.experiment.policies(settings.policy) if settings.experiment else {}
         self._variant_engines = {name: Engine(policy) for name, policy in variants.items()}
-        engines = (self.engine, *self._variant_engines.values())
-        self._judge_queues = {engine: JudgeQueue(engine.judge) for engine in engines}
+        self._engines = (self.engine, *self._variant_engines.values())
+        self._judge_queues = {engine: JudgeQueue(engine.judge) for engine in self._engines}
 
     def send(self, exchange: Exchange, transport: Transport) -> UpstreamResponse:
         """The response that the caller gets, once its status is known. The transport's errors rise."""
@@ -158,7 +158,7 @@ class Pipeline:
     def _is_too_long_to_read(self, messages: object) -> bool:
         if not isinstance(messages, list) or len(messages) <= _MESSAGES_ALWAYS_READ:
             return False
-        return all(engine.is_too_long(messages) for engine in (self.engine, *self._variant_engines.values()))
+        return all(engine.is_too_long(messages) for engine in self._engines)
 
     def _keeps_history(self, exchange: Exchange) -> bool:
         if not self.settings.remember_responses or exchange.api is not RESPONSES_API:
