@@ -114,9 +114,10 @@ class Upstream:
 
     async def _handle(self, request):
         seen = Seen(request.method, request.raw_path, request.headers, await request.content.read())
+        handler = self.handler  # a test may set the next one as soon as it sees this request
         self.requests.append(seen)
         try:
-            return await self.handler(request, seen)
+            return await handler(request, seen)
         except (asyncio.CancelledError, ConnectionError):
             seen.cancelled = True
             raise
