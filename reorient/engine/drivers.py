@@ -11,14 +11,14 @@ Result = TypeVar("Result")
 
 def run(flow: Generator[Ask, Answer, Result], handler: Callable[[Ask], Answer]) -> Result:
     """An error in the handler is thrown into the generator, which may catch it."""
-    done, value = _advance(flow.send, None)
+    done, value = advance(flow.send, None)
     try:
         while not done:
             try:
                 resume: tuple[Callable[[Any], Ask], Any] = flow.send, handler(value)
             except Exception as error:  # noqa: BLE001
                 resume = flow.throw, error
-            done, value = _advance(*resume)
+            done, value = advance(*resume)
     finally:
         flow.close()
     result: Result = value
@@ -35,7 +35,7 @@ async def arun(
     resume: tuple[Callable[[Any], Ask], Any] = flow.send, None
     try:
         while True:
-            done, value = await asyncio.to_thread(_advance, *resume) if in_thread else _advance(*resume)
+            done, value = await asyncio.to_thread(advance, *resume) if in_thread else advance(*resume)
             if done:
                 result: Result = value
                 return result
@@ -51,7 +51,8 @@ async def arun(
             flow.close()
 
 
-def _advance(resume: Callable[[Any], Any], value: Any) -> tuple[bool, Any]:
+def advance(resume: Callable[[Any], Any], value: Any) -> tuple[bool, Any]:
+    """One step: whether the generator has ended, with its result, or else what it asks."""
     try:
         return False, resume(value)
     except StopIteration as stop:

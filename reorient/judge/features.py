@@ -4,7 +4,6 @@ The shipped weights are fitted to exactly these. After any change here, run `pyt
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 from math import log1p
@@ -12,6 +11,7 @@ from math import log1p
 import numpy as np
 from msgspec import Struct
 
+from reorient.dialects.prefix import common_prefix_length
 from reorient.judge.ngrams import BUCKETS, Buckets, block_ngrams, character_ngrams, ngrams, word_hashes
 from reorient.judge.words import both_ends, split_words
 
@@ -171,8 +171,8 @@ def overlaps(turn: TurnText, earlier: Sequence[TurnText], reply: ReplyText) -> l
     rare_from_reply, rare_unseen = _rare(from_reply), _rare(unseen)
     rare_added = rare_from_reply + _rare(from_older) + rare_unseen
     shorter = min(len(turn.lowered) + 1, len(previous.lowered) + 1, _MOST_COMPARED_CHARS)
-    same_start = _same_start(turn.lowered[:_MOST_COMPARED_CHARS], previous.lowered)
-    same_end = _same_start(turn.lowered[::-1][:_MOST_COMPARED_CHARS], previous.lowered[::-1])
+    same_start = common_prefix_length(turn.lowered[:_MOST_COMPARED_CHARS], previous.lowered)
+    same_end = common_prefix_length(turn.lowered[::-1][:_MOST_COMPARED_CHARS], previous.lowered[::-1])
     new_numbers = turn.numbers - previous.numbers
     return [
         sum(shared) / total,
@@ -203,8 +203,8 @@ def _rare(rarities: Sequence[int]) -> int:
 
 def differences(turn: str, previous: str) -> list[float]:
     """What two whole turns share at each end, and what is left. A long frame can hide a series' item."""
-    start = _same_start(turn, previous)
-    end = _same_start(turn[start:][::-1], previous[start:][::-1])
+    start = common_prefix_length(turn, previous)
+    end = common_prefix_length(turn[start:][::-1], previous[start:][::-1])
     added, dropped = len(turn) - start - end, len(previous) - start - end
     return [
         *map(log1p, (start, end, added, dropped)),
@@ -214,12 +214,6 @@ def differences(turn: str, previous: str) -> list[float]:
         (start + end) / (len(previous) + 1),
         (start + end) / (len(turn) + 1),
     ]
-
-
-def _same_start(one: str, other: str) -> int:
-    if one[:1] != other[:1]:
-        return 0
-    return bisect_left(range(len(one)), True, key=lambda last: not other.startswith(one[: last + 1]))
 
 
 def _edits(old: Sequence[str], new: Sequence[str]) -> list[float]:

@@ -8,13 +8,12 @@ generators that yield whatever must be waited for; `steps` drives them.
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from reorient.dialects import Body, codec
 from reorient.dialects.bypass import Bypass
 from reorient.dialects.conversation import CHARS_PER_TOKEN, Conversation
 from reorient.dialects.responses import RESPONSES_API
-from reorient.engine import Deciding, Decision, Engine, SideCall
+from reorient.engine import Decision, Engine, SideCall, advance
 from reorient.errors import UnreadableError
 from reorient.experiments import Event, Recorder, assign, identify
 from reorient.judge import Question
@@ -209,14 +208,14 @@ class Pipeline:
             cache=exchange.cache_rules,
             asks_caller=exchange.may_wait_for_others and not heavy,
         )
-        step = yield from compute(partial(_advance, flow, None), heavy=heavy)
+        _, step = yield from compute(partial(advance, flow.send, None), heavy=heavy)
         if isinstance(step, Question):
-            step = _advance(flow, (yield self._judge_queues[engine].ask(step)))
+            _, step = advance(flow.send, (yield self._judge_queues[engine].ask(step)))
         while isinstance(step, SideCall):
             text = None
             if not exchange.shadow:
                 text = yield from answer_side_call(step, exchange, self.caches.side_calls)
-            step = yield from compute(partial(_advance, flow, text), heavy=heavy)
+            _, step = yield from compute(partial(advance, flow.send, text), heavy=heavy)
 
         decision: Decision = step
         if decision.changed and self._loses_json_mode(exchange, decision):
@@ -394,14 +393,6 @@ def _fall_back(exchange: Exchange) -> None:
         request_turns=refused.request_turns,
     )
     exchange.answered_messages, exchange.recovered = None, False
-
-
-def _advance(flow: Deciding, answer: object) -> Any:
-    """Run the engine until it has its `Decision`, or something to ask."""
-    try:
-        return flow.send(answer)
-    except StopIteration as stop:
-        return stop.value
 
 
 def _says_json(chat: Conversation) -> bool:

@@ -1,6 +1,5 @@
 """What a prompt costs, given the prompt that the provider has cached from the request before."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from operator import eq
@@ -8,6 +7,7 @@ from typing import Any, Final, NamedTuple
 
 from reorient.dialects.cache_marks import Mark, mark_of, marks_in, minutes
 from reorient.dialects.conversation import Message, Part
+from reorient.dialects.prefix import common_prefix_length
 from reorient.dialects.usage import Usage
 from reorient.prices.cache_rules import DEFAULT_CACHE_RULES, CacheRules
 from reorient.prices.tokens import TOKENS_PER_CALL, message_tokens, part_tokens
@@ -89,16 +89,11 @@ def _shared_tokens(blocks: Iterable[_Block], previous: Iterable[_Block], rules: 
     for block, earlier in zip(blocks, previous, strict=False):
         if block.content != earlier.content:
             if rules.unit == "token" and isinstance(block.content, str) and isinstance(earlier.content, str):
-                shared += part_tokens(Part(_common_start(block.content, earlier.content)))
+                length = common_prefix_length(block.content, earlier.content)
+                shared += part_tokens(Part(block.content[:length]))
             break
         shared += block.tokens
     return shared
-
-
-def _common_start(text: str, other: str) -> str:
-    # By halving, since a loop over the characters of a document is slow.
-    length = bisect_left(range(1, len(text) + 1), True, key=lambda end: not other.startswith(text[:end]))
-    return text[:length]
 
 
 def _tokens_to_last_mark(blocks: Sequence[_Block], at_least_minutes: int = 0) -> int:

@@ -1,10 +1,10 @@
 """A model client for one conversation, which adds up its calls, tokens and cost."""
 
-from bisect import bisect_left
 from dataclasses import replace
 
 from reorient.dialects.chat_messages import CHAT
 from reorient.dialects.conversation import Message
+from reorient.dialects.prefix import common_prefix_length
 from reorient.dialects.usage import Usage, total_usage
 from reorient.harness.client import ModelClient
 from reorient.harness.episode import ConversationUsage, TextMessages
@@ -100,12 +100,6 @@ def _shared_characters(prompt: TextMessages, context: TextMessages) -> int:
         if new["role"] != old["role"]:
             break
         if new["content"] != old["content"]:
-            return shared + _common_start(new["content"], old["content"])
+            return shared + common_prefix_length(new["content"], old["content"])
         shared += len(new["content"])
     return shared
-
-
-def _common_start(one: str, other: str) -> int:
-    return bisect_left(
-        range(min(len(one), len(other))), True, key=lambda end: one[: end + 1] != other[: end + 1]
-    )
